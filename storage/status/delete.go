@@ -1,0 +1,62 @@
+package status
+
+import (
+	"cmp"
+	"errors"
+)
+
+// deleteObject is the body of a delete line.
+type deleteObject struct {
+	id, author idPair
+	unixMilli  int64
+}
+
+func (p *Parser) readDelete() *deleteObject {
+	if !p.enter('{') {
+		return nil
+	}
+	object := new(deleteObject)
+	for p.more() {
+		switch p.str() {
+		case "status":
+			p.readDeleted(object)
+		case "timestamp_ms":
+			object.unixMilli = int64(p.reference())
+		default:
+			p.raw()
+		}
+	}
+	return object
+}
+
+func (p *Parser) readDeleted(object *deleteObject) {
+	if !p.enter('{') {
+		return
+	}
+	for p.more() {
+		switch p.str() {
+		case "id":
+			object.id.number = p.readIDMember()
+		case "id_str":
+			object.id.text = p.readIDMember()
+		case "user_id":
+			object.author.number = p.readIDMember()
+		case "user_id_str":
+			object.author.text = p.readIDMember()
+		default:
+			p.raw()
+		}
+	}
+}
+
+func (p *Parser) deleteEvent(object *deleteObject) (Event, error) {
+	id := p.resolveID(object.id, "delete.status.id")
+	author := p.resolveID(object.author, "delete.status.user_id")
+	if id == 0 {
+		p.fail(errors.New(`the delete names no status: write {"delete":{"status":{"id_str":"1","user_id_str":"7"}}}`))
+	}
+	if p.err != nil {
+		return Event{}, p.err
+	}
+	return NewDelete(id, author, cmp.Or(object.unixMilli, p.Now.UnixMilli())), nil
+}

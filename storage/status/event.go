@@ -1,0 +1,57 @@
+package status
+
+import "strconv"
+
+// Kind tells what an event is. The values are stored in the log.
+type Kind uint8
+
+// The kinds of event.
+const (
+	KindStatus Kind = 1
+	KindDelete Kind = 2
+)
+
+// Event is one item of the log.
+type Event struct {
+	Kind Kind
+	// ID and Author name the status, or the status that is deleted.
+	ID     ID
+	Author ID
+	// JSON is the message as streams carry it, less its cursor: one object on one line.
+	JSON string
+	// Embedded lists the statuses that a status reposts or quotes, at any depth.
+	Embedded []ID
+	// DeletedAt is the time of a delete in Unix milliseconds.
+	DeletedAt int64
+
+	status *Status
+}
+
+// NewDelete returns the event that deletes a status.
+func NewDelete(id, author ID, unixMilli int64) Event {
+	statusID, userID := id.String(), author.String()
+	return Event{
+		Kind: KindDelete, ID: id, Author: author, DeletedAt: unixMilli,
+		JSON: `{"deleted":true,"delete":{"status":{"id":` + statusID + `,"id_str":"` + statusID +
+			`","user_id":` + userID + `,"user_id_str":"` + userID +
+			`"},"timestamp_ms":"` + strconv.FormatInt(unixMilli, 10) + `"}}`,
+	}
+}
+
+// Status returns the fields of a status event. They are parsed on first use,
+// so that a stream that needs only ids never pays for them; one event must not
+// be asked from two goroutines at once.
+func (e *Event) Status() *Status {
+	if e.status == nil {
+		e.status = reparse(e.JSON, nil).status
+	}
+	return e.status
+}
+
+// Without returns a status event as it may be shown once the statuses for
+// which gone is true are deleted: quotes of them are cut at any depth. It
+// reports false if the status itself, or what it reposts, is gone.
+func (e *Event) Without(gone func(ID) bool) (Event, bool) {
+	kept := reparse(e.JSON, gone)
+	return kept, kept.Kind == KindStatus
+}

@@ -1,0 +1,82 @@
+package status
+
+import "math"
+
+// readPoint reads a GeoJSON point. An impossible one counts as no location.
+func (p *Parser) readPoint() *Point {
+	points := p.readGeometry()
+	if len(points) != 1 {
+		return nil
+	}
+	return &points[0]
+}
+
+func (p *Parser) readPlace() *Place {
+	if !p.enter('{') {
+		return nil
+	}
+	place := new(Place)
+	for p.more() {
+		switch p.str() {
+		case "country_code":
+			place.CountryCode = p.str()
+		case "bounding_box":
+			place.Box = boxAround(p.readGeometry())
+		default:
+			p.raw()
+		}
+	}
+	return place
+}
+
+// readGeometry returns the positions of a GeoJSON geometry of any type.
+func (p *Parser) readGeometry() (points []Point) {
+	if !p.enter('{') {
+		return nil
+	}
+	for p.more() {
+		if p.str() == "coordinates" {
+			points = p.appendPositions(points)
+		} else {
+			p.raw()
+		}
+	}
+	return points
+}
+
+func (p *Parser) appendPositions(points []Point) []Point {
+	if !p.enter('[') {
+		return points
+	}
+	position := [2]float64{math.NaN(), math.NaN()}
+	for i := 0; p.more(); i++ {
+		if p.decoder.PeekKind() == '[' {
+			points = p.appendPositions(points)
+		} else if number, ok := p.float(); ok && i < len(position) {
+			position[i] = number
+		}
+	}
+	if math.Abs(position[0]) <= 180 && math.Abs(position[1]) <= 90 {
+		points = append(points, Point{Lon: position[0], Lat: position[1]})
+	}
+	return points
+}
+
+// boxAround returns the box that holds the corners of a place.
+func boxAround(corners []Point) *Box {
+	if len(corners) == 0 {
+		return nil
+	}
+	first := corners[0]
+	box := &Box{West: first.Lon, South: first.Lat, East: first.Lon, North: first.Lat}
+	for _, corner := range corners[1:] {
+		box.West, box.East = min(box.West, corner.Lon), max(box.East, corner.Lon)
+		box.South, box.North = min(box.South, corner.Lat), max(box.North, corner.Lat)
+	}
+	// A box is written from its south-west corner. One that starts in the far
+	// east and spans most of the globe is a small one across the antimeridian.
+	if first.Lon == box.East && first.Lat == box.South && box.East-box.West > 180 {
+		box.West, box.East = box.East, box.West
+	}
+	return box
+}

@@ -1,0 +1,71 @@
+package status
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"strings"
+)
+
+// idPair is an id as an object writes it: as a number, a string, or both.
+type idPair struct {
+	number, text idMember
+}
+
+// idMember is one of the two. Its value is empty when the member is missing.
+type idMember struct {
+	value string
+	at    span
+}
+
+func (p *Parser) readIDMember() idMember {
+	value := p.raw()
+	return idMember{value, p.spanOf(value)}
+}
+
+// resolveID returns the id, or zero if there is none. The string wins, since
+// numbers are often rounded on their way here. path names the number in errors.
+func (p *Parser) resolveID(pair idPair, path string) ID {
+	value, suffix := pair.text.value, "_str"
+	if value == "" || value == "null" {
+		value, suffix = pair.number.value, ""
+	}
+	if value == "" || value == "null" {
+		return 0
+	}
+	id, _ := ParseID(strings.Trim(value, `"`))
+	if id == 0 {
+		p.fail(fmt.Errorf("%q must be a decimal integer from 1 to %d, not %.40s", path+suffix, math.MaxInt64, value))
+	}
+	return id
+}
+
+// settleID makes the object that closes at end carry id in both forms.
+func (p *Parser) settleID(end int, pair idPair, id ID) {
+	number, text := pair.number.value, pair.text.value
+	if len(text) == len(number)+2 && number != "" && number[0] >= '1' && number[0] <= '9' && text[0] == '"' && text[1:len(text)-1] == number {
+		return
+	}
+	digits := id.String()
+	p.settleIDMember(end, pair.number, `"id":`, digits)
+	p.settleIDMember(end, pair.text, `"id_str":`, `"`+digits+`"`)
+}
+
+func (p *Parser) settleIDMember(end int, member idMember, name, value string) {
+	switch member.value {
+	case value:
+	case "":
+		p.add(end, name+value)
+	default:
+		p.replace(member.at, value)
+	}
+}
+
+// readReference reads one form of an id that points elsewhere, the string winning.
+func (p *Parser) readReference(into *ID, name string) {
+	if id := p.reference(); strings.HasSuffix(name, "_str") {
+		*into = cmp.Or(id, *into)
+	} else {
+		*into = cmp.Or(*into, id)
+	}
+}

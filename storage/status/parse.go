@@ -1,0 +1,143 @@
+package status
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"math"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// Limits bound one line.
+type Limits struct {
+	Bytes   int
+	Nesting int
+}
+
+// ErrSkipped marks a sound line that does not belong on a public stream: a
+// stream's own notice, a protected user's status, or a repost of one.
+var ErrSkipped = errors.New("not a public status")
+
+// Parser turns lines into events. It reuses its buffers, so it serves one
+// goroutine at a time.
+type Parser struct {
+	Limits Limits
+	// NewID gives an id to a status that has none.
+	NewID func() ID
+	// Now is the time of arrival, for events that carry no time of their own.
+	Now time.Time
+
+	scanner
+	edits    []edit
+	embedded []ID
+	// gone reports deleted statuses, to be withheld like protected ones. It may be nil.
+	gone func(ID) bool
+}
+
+// Parse validates and completes one line. The event does not refer to line.
+func (p *Parser) Parse(line []byte) (Event, error) {
+	if len(line) > p.Limits.Bytes {
+		return Event{}, fmt.Errorf("the line is %d bytes, past the limit of %d for a status", len(line), p.Limits.Bytes)
+	}
+	if len(line) == 0 || line[0] != '{' {
+		return Event{}, errNotObject
+	}
+	event, err := p.parse(line, string(line))
+	if _, malformed := errors.AsType[*jsontext.SyntacticError](err); malformed {
+		if mended := mendSurrogates(line); !bytes.Equal(mended, line) {
+			event, err = p.parse(mended, string(mended))
+		}
+	}
+	return event, err
+}
+
+var errNotObject = errors.New("the line is not a JSON object: send one object a line, in UTF-8")
+
+var reparsers = sync.Pool{New: func() any {
+	return &Parser{Limits: Limits{Bytes: math.MaxInt, Nesting: math.MaxInt}}
+}}
+
+// reparse reads a status that Parse has already completed. A withheld status
+// comes back without a kind.
+func reparse(line string, gone func(ID) bool) Event {
+	p := reparsers.Get().(*Parser)
+	defer reparsers.Put(p)
+	p.gone = gone
+	p.scratch = append(p.scratch[:0], line...)
+	event, err := p.parse(p.scratch, line)
+	if err != nil {
+		return Event{status: new(Status)}
+	}
+	return event
+}
+
+// parse reads data, of which text is a copy that the event may keep.
+func (p *Parser) parse(data []byte, text string) (Event, error) {
+	p.reset(data, text, p.Limits.Nesting)
+	p.edits, p.embedded = p.edits[:0], p.embedded[:0]
+
+	line := statusObject{status: new(Status), top: true}
+	p.readStatus(&line)
+	p.finish()
+	switch {
+	case p.err != nil:
+		return Event{}, p.err
+	case line.delete != nil && line.hasText:
+		return Event{}, errors.New(`the line is both a status and a "delete": send each on a line of its own`)
+	case line.delete != nil:
+		return p.deleteEvent(line.delete)
+	case !line.hasText && line.notice:
+		return Event{}, ErrSkipped
+	case !line.hasText:
+		return Event{}, errors.New(`the status has no "text": the least is {"text":"hi","user":{"id_str":"7"}}`)
+	case line.status.Author.ID == 0:
+		return Event{}, errors.New(`the status has no author: give "user" an "id_str"`)
+	case line.withheld:
+		return Event{}, ErrSkipped
+	}
+	p.complete(&line)
+	return Event{
+		Kind:     KindStatus,
+		ID:       line.status.ID,
+		Author:   line.status.Author.ID,
+		JSON:     oneLine(p.edited()),
+		Embedded: append([]ID(nil), p.embedded...),
+		status:   line.status,
+	}, nil
+}
+
+// complete adds the members that v1.1 clients tell a status by.
+func (p *Parser) complete(line *statusObject) {
+	if line.status.ID == 0 {
+		line.status.ID = p.NewID()
+	}
+	p.settleID(line.end, line.id, line.status.ID)
+	if !line.hasCreatedAt {
+		p.add(line.end, `"created_at":"`+p.Now.UTC().Format(time.RubyDate)+`"`)
+	}
+	if !line.hasReplyID {
+		value := "null"
+		if line.status.ReplyToStatus != 0 {
+			value = line.status.ReplyToStatus.String()
+		}
+		p.add(line.end, `"in_reply_to_status_id":`+value)
+	}
+	if !line.hasRetweetCount {
+		p.add(line.end, `"retweet_count":0`)
+	}
+}
+
+var lineBreaks = strings.NewReplacer("\r", " ", "\n", " ", "\u2028", `\u2028`, "\u2029", `\u2029`)
+
+// oneLine rids valid JSON of everything that some reader takes for a line's end.
+func oneLine(json string) string {
+	if strings.IndexByte(json, '\r') < 0 && strings.IndexByte(json, '\n') < 0 &&
+		!strings.Contains(json, "\u2028") && !strings.Contains(json, "\u2029") {
+		return json
+	}
+	return lineBreaks.Replace(json)
+}

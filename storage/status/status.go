@@ -1,0 +1,89 @@
+// Package status defines the events that the log carries and reads them from
+// JSON lines in the Twitter v1.1 shape.
+//
+// A line keeps its bytes wherever it can: the parser only adds what v1.1
+// clients need, repairs what would break them, and cuts what must not be shown.
+package status
+
+import "strconv"
+
+// ID names a status or a user: a decimal 63-bit integer. Zero means none.
+type ID int64
+
+// ParseID reads an id from its decimal digits.
+func ParseID(digits string) (ID, bool) {
+	n, err := strconv.ParseUint(digits, 10, 63)
+	if err != nil {
+		return 0, false
+	}
+	return ID(n), true
+}
+
+func (id ID) String() string { return strconv.FormatInt(int64(id), 10) }
+
+// Status holds the fields of a status that filters read. Strings have their
+// JSON escapes decoded and are otherwise as published.
+type Status struct {
+	ID     ID
+	Author User
+	// Text is the fullest text: extended_tweet.full_text, full_text or text.
+	Text string
+	Lang string
+	// Entities belong to Text: those of extended_tweet when it has any.
+	Entities Entities
+
+	ReplyToStatus ID
+	ReplyToUser   ID
+	ReplyToName   string
+	// IsQuote is set by is_quote_status, and stays set when Quoted is withheld.
+	IsQuote bool
+
+	Point *Point
+	Place *Place
+
+	Reposted *Status
+	Quoted   *Status
+}
+
+// User is the author of a status.
+type User struct {
+	ID         ID
+	ScreenName string
+	Followers  int64
+	Verified   bool
+	Protected  bool
+}
+
+// Entities are what the publisher marked in a status's text. Hashtags,
+// cashtags and mentions come without their leading sign.
+type Entities struct {
+	Hashtags []string
+	Cashtags []string
+	Mentions []string
+	// Links holds the links of both urls and media.
+	Links    []Link
+	HasMedia bool
+}
+
+// Link is a link as it stands in the text and where it leads. Either may be empty.
+type Link struct {
+	Short    string
+	Expanded string
+}
+
+// Point is a position in degrees.
+type Point struct {
+	Lon, Lat float64
+}
+
+// Box is an area in degrees, edges included. West > East wraps the antimeridian.
+type Box struct {
+	West, South, East, North float64
+}
+
+// Place is the named area that a status is tagged with.
+type Place struct {
+	CountryCode string
+	// Box is nil when the place has no usable bounding box.
+	Box *Box
+}
