@@ -1,0 +1,72 @@
+// Command firehose-bench measures firehose beside Nchan and Centrifugo, and prints
+// the figures, ratios and targets as Markdown.
+//
+// A server and its Redis share one core, and the load has another. The systems take
+// turns at each workload, so that a machine's drift touches them alike. Every reader
+// is checked for loss, repeats and order: a fault fails the run if it is firehose's,
+// and is noted in the table if it is a peer's. A missed target does not fail the run.
+package main
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/alecthomas/kong"
+
+	"firehose/cmd/firehose-bench/system"
+	"firehose/cmd/firehose-bench/workload"
+)
+
+type options struct {
+	Workloads []workload.Name `help:"Workloads to run, of: ${enum}. Default: all." enum:"${workloads}" default:"${workloads}" placeholder:"NAME"`
+	Systems   []system.Name   `help:"Systems to run, of: ${enum}. Default: all." enum:"${systems}" default:"${systems}" placeholder:"NAME"`
+	Rounds    int             `help:"Measurements behind each median." default:"3"`
+	Duration  time.Duration   `help:"How long each measurement publishes, after a warm-up." default:"2s"`
+	Seed      uint64          `help:"Seed of the statuses and rules." default:"1"`
+	Profiles  string          `help:"Save a CPU profile of firehose for each measurement in this folder. Profiling costs it some speed and memory." placeholder:"DIR"`
+
+	Firehose    string `help:"The firehose binary." default:"firehose" group:"Programs"`
+	Centrifugo  string `help:"The Centrifugo binary." default:"centrifugo" group:"Programs"`
+	Nginx       string `help:"The nginx binary." default:"nginx" group:"Programs"`
+	NchanModule string `help:"ngx_nchan_module.so, if it is not among nginx's modules." placeholder:"PATH" group:"Programs"`
+	RedisServer string `help:"The Redis binary." default:"redis-server" group:"Programs"`
+}
+
+// minDuration is ten ticks of the clock by which the kernel reports a server's CPU time.
+const minDuration = 100 * time.Millisecond
+
+// Validate is called by kong.
+func (o *options) Validate() error {
+	if o.Rounds < 1 {
+		return errors.New("--rounds must be at least 1")
+	}
+	if o.Duration < minDuration {
+		return errors.New("--duration must be at least " + minDuration.String())
+	}
+	return nil
+}
+
+func main() {
+	var workloads, systems []string
+	for _, each := range workload.All {
+		workloads = append(workloads, string(each.Name))
+	}
+	for _, name := range system.Names {
+		systems = append(systems, string(name))
+	}
+	var opts options
+	parsed := kong.Parse(&opts,
+		kong.Name("firehose-bench"),
+		kong.Description("Measure firehose beside Nchan and Centrifugo. Needs Linux and two quiet cores."),
+		kong.Vars{"workloads": strings.Join(workloads, ","), "systems": strings.Join(systems, ",")},
+	)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	err := run(ctx, opts)
+	stop()
+	parsed.FatalIfErrorf(err)
+}

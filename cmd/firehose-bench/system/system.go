@@ -1,0 +1,125 @@
+// Package system starts the servers under test, and speaks each one's protocol.
+//
+// Every start is fresh: new processes on free loopback ports, with their files in
+// a temporary folder that Stop removes.
+package system
+
+import (
+	"context"
+	"fmt"
+	"os/exec"
+
+	"firehose/cmd/firehose-bench/corpus"
+	"firehose/cmd/firehose-bench/host"
+)
+
+// Name names a system.
+type Name string
+
+// The systems.
+const (
+	Firehose    Name = "firehose"
+	NchanMemory Name = "nchan-memory"
+	NchanRedis  Name = "nchan-redis"
+	Centrifugo  Name = "centrifugo"
+)
+
+// Names lists the systems in the order of the table.
+var Names = []Name{Firehose, NchanMemory, NchanRedis, Centrifugo}
+
+// Server is a running system.
+type Server interface {
+	// Subscribe returns the request for an SSE stream of the statuses that hold a
+	// keyword, or of all statuses if the keyword is empty.
+	Subscribe(keyword string) Request
+	// Publisher connects a publisher, which lasts until ctx ends. A peer cannot filter,
+	// so its publisher sends a status that has keywords to the channel of each.
+	Publisher(ctx context.Context, statuses *corpus.Corpus) (Publisher, error)
+	// Usage covers the server and its Redis.
+	Usage() (host.Usage, error)
+	Stop()
+}
+
+// Publisher sends statuses in the fastest way that its system has.
+type Publisher interface {
+	// Publish sends the statuses from first up to, but without, end.
+	Publish(first, end int) error
+}
+
+// Config says where the programs are, and how to run them.
+type Config struct {
+	Firehose, Centrifugo, Nginx, Redis string
+	// NchanModule is found through `nginx -V` if it is empty.
+	NchanModule string
+	Core        host.Core
+	// Inspect makes firehose serve its metrics and profiles on a second port.
+	Inspect bool
+}
+
+// Check reports a program that the system needs and that is missing.
+func (c Config) Check(ctx context.Context, name Name) error {
+	if name != NchanMemory {
+		if err := need(c.Redis, "install it with `apt install redis-server`, or give --redis-server"); err != nil {
+			return err
+		}
+	}
+	switch name {
+	case Firehose:
+		return need(c.Firehose, "build it with `go install ./cmd/firehose`, or give --firehose")
+	case Centrifugo:
+		return need(c.Centrifugo, "install it with `go install github.com/centrifugal/centrifugo/v6@v6.9.1`, or give --centrifugo")
+	}
+	if err := need(c.Nginx, installNchan+", or give --nginx"); err != nil {
+		return err
+	}
+	_, err := c.nchanModule(ctx)
+	return err
+}
+
+func need(program, remedy string) error {
+	if _, err := exec.LookPath(program); err != nil {
+		return fmt.Errorf("%s was not found: %s", program, remedy)
+	}
+	return nil
+}
+
+// Start starts a system and waits until it is ready.
+func (c Config) Start(ctx context.Context, name Name) (Server, error) {
+	site, err := newSite(c)
+	if err != nil {
+		return nil, err
+	}
+	var server Server
+	switch name {
+	case Firehose:
+		server, err = startFirehose(ctx, site)
+	case NchanMemory, NchanRedis:
+		server, err = startNchan(ctx, site, name == NchanRedis)
+	case Centrifugo:
+		server, err = startCentrifugo(ctx, site)
+	default:
+		err = fmt.Errorf("no system is named %q", name)
+	}
+	if err != nil {
+		site.Stop()
+		return nil, err
+	}
+	return server, nil
+}
+
+// everyStatus is the peers' channel for statuses without keywords.
+const everyStatus = "all"
+
+// appendChannels appends the peers' channels for a status, with a separator between them.
+func appendChannels(buffer []byte, keywords []int, separator string) []byte {
+	if len(keywords) == 0 {
+		return append(buffer, everyStatus...)
+	}
+	for i, keyword := range keywords {
+		if i > 0 {
+			buffer = append(buffer, separator...)
+		}
+		buffer = append(buffer, corpus.Keyword(keyword)...)
+	}
+	return buffer
+}
