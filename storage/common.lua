@@ -1,0 +1,22 @@
+-- Shared by every script. KEYS[1] is the prefix of all keys, whose hash tag
+-- puts them in one slot.
+local function key(name)
+  return KEYS[1] .. name
+end
+
+-- Lua would write a large number with an exponent.
+local function digits(n)
+  return string.format('%d', n)
+end
+
+local function now_ms()
+  local time = redis.call('TIME')
+  return tonumber(time[1]) * 1000 + math.floor(tonumber(time[2]) / 1000)
+end
+
+-- Redis checks maxmemory only at a script's first write. Scripts that must
+-- work on a full Redis start with one that needs no memory.
+local function pass_maxmemory()
+  redis.call('HDEL', key('meta'), '')
+end
+

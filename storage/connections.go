@@ -1,0 +1,171 @@
+package storage
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"slices"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+)
+
+// Connection is an open stream, on any node.
+type Connection struct {
+	ID          string    `json:"id"`
+	Node        string    `json:"node"`
+	Token       string    `json:"token"`
+	Route       string    `json:"route"`
+	Remote      string    `json:"remote"`
+	ConnectedAt time.Time `json:"connected_at"`
+	Lag
+}
+
+// Lag is how far a stream is behind its node's head.
+type Lag struct {
+	Events uint64 `json:"lag_events"`
+	Millis int64  `json:"lag_ms"`
+}
+
+// Errors of the connection records.
+var (
+	ErrTooManyConnections = errors.New("the token is at its connection cap: close one of its streams, or add replace=true to displace the oldest")
+	ErrNoConnection       = errors.New("no connection has that id")
+)
+
+const connectionsKey = prefix + "connections"
+
+var connectionsScript = newScript("connections.lua")
+
+// Node is one server's lease on its connection records.
+type Node struct {
+	store *Store
+	id    string
+	count atomic.Uint64
+}
+
+// NewNode returns a node with an id of its own. Its lease starts with the first Beat.
+func (s *Store) NewNode() *Node { return &Node{store: s, id: strings.ToLower(rand.Text()[:8])} }
+
+// NewConnectionID returns an id for one of the node's connections.
+func (n *Node) NewConnectionID() string { return n.id + "-" + strconv.FormatUint(n.count.Add(1), 10) }
+
+// Acquire records a connection if its token is live and under its cap. With
+// replace, the token's oldest connection makes room.
+func (n *Node) Acquire(ctx context.Context, connection Connection, token Token, replace bool) error {
+	connection.Node, connection.Token = n.id, token.Name
+	record, err := json.Marshal(connection)
+	if err != nil {
+		return err
+	}
+	answer, err := n.store.run(ctx, connectionsScript, "acquire", n.id, connection.ID,
+		token.Name, token.ID, token.MaxConnections, replace, connection.ConnectedAt.UnixMicro(), record)
+	switch answer.text() {
+	case "revoked":
+		return ErrNoToken
+	case "full":
+		return ErrTooManyConnections
+	}
+	return err
+}
+
+// Release removes the records of some of the node's connections.
+func (n *Node) Release(ctx context.Context, ids []string) error {
+	for chunk := range slices.Chunk(ids, scanStep) {
+		args := []any{"release", n.id}
+		for _, id := range chunk {
+			args = append(args, id)
+		}
+		if _, err := n.store.run(ctx, connectionsScript, args...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Recorded returns the ids of the connections that Redis has for this node.
+func (n *Node) Recorded(ctx context.Context) (map[string]bool, error) {
+	ids := make(map[string]bool)
+	scan := n.store.client.HScan(ctx, prefix+"node:"+n.id+":connections", 0, "", scanStep).Iterator()
+	for scan.Next(ctx) {
+		ids[scan.Val()] = true
+		scan.Next(ctx) // Ids and tokens alternate.
+	}
+	return ids, failure(scan.Err())
+}
+
+// Pulse is what a node learns by renewing its lease.
+type Pulse struct {
+	// Lapsed means that the lease had run out, so records may be missing.
+	Lapsed bool
+	// Reaping means that a dead node has records left, and another Beat would help.
+	Reaping bool
+	// Revision changes whenever a token is revoked.
+	Revision string
+	// Displaced and Closed are connections that the node must end.
+	Displaced, Closed []string
+}
+
+// Beat renews the node's lease. lags, unless nil, replaces its report of the streams that are behind.
+func (n *Node) Beat(ctx context.Context, lease time.Duration, lags map[string]Lag) (Pulse, error) {
+	var report []byte
+	if lags != nil {
+		report, _ = json.Marshal(lags) // Strings and integers always encode.
+	}
+	answer, err := n.store.run(ctx, connectionsScript, "beat", n.id, lease.Milliseconds(), report)
+	pulse := Pulse{Lapsed: answer.text() == "lapsed", Reaping: answer.text() == "more", Revision: answer.text()}
+	for len(answer) > 0 {
+		if id := answer.text(); answer.text() == "displaced" {
+			pulse.Displaced = append(pulse.Displaced, id)
+		} else {
+			pulse.Closed = append(pulse.Closed, id)
+		}
+	}
+	return pulse, err
+}
+
+// CloseConnection tells a connection's node to end it.
+func (s *Store) CloseConnection(ctx context.Context, id string) error {
+	answer, err := s.run(ctx, connectionsScript, "close", "", id)
+	if answer.text() == "missing" {
+		return ErrNoConnection
+	}
+	return err
+}
+
+// Connections returns about limit connections of all nodes, and where the
+// next page starts. The first page starts at zero, and so does none after the last.
+func (s *Store) Connections(ctx context.Context, page uint64, limit int) ([]Connection, uint64, error) {
+	pairs, next, err := s.client.HScan(ctx, connectionsKey, page, "", int64(limit)).Result()
+	if err != nil {
+		return nil, 0, failure(err)
+	}
+	connections := []Connection{}
+	lags := make(map[string]map[string]Lag)
+	for pair := range slices.Chunk(pairs, 2) {
+		connection, err := decodeRecord[Connection](pair[1])
+		if err == nil && lags[connection.Node] == nil {
+			lags[connection.Node], err = s.lagsOf(ctx, connection.Node)
+		}
+		if err != nil {
+			return nil, 0, err
+		}
+		connection.Lag = lags[connection.Node][connection.ID]
+		connections = append(connections, connection)
+	}
+	slices.SortFunc(connections, func(a, b Connection) int { return a.ConnectedAt.Compare(b.ConnectedAt) })
+	return connections, next, nil
+}
+
+func (s *Store) lagsOf(ctx context.Context, node string) (map[string]Lag, error) {
+	report, err := s.client.Get(ctx, prefix+"node:"+node+":lags").Result()
+	if err != nil && !errors.Is(err, redis.Nil) {
+		return nil, failure(err)
+	}
+	return decodeRecord[map[string]Lag](cmp.Or(report, "{}"))
+}

@@ -1,0 +1,198 @@
+package storage
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"strings"
+	"unsafe"
+
+	"github.com/klauspost/compress/zstd"
+
+	"firehose/storage/status"
+)
+
+// Batch is one entry of a journal: the events of one commit.
+type Batch struct {
+	// The commit took the sequence numbers after After, up to and including Last.
+	After, Last uint64
+	Epoch       uint64
+	Events      []Event
+	// Size is about what the batch takes in memory.
+	Size int
+}
+
+// Event is an event in its place in the log.
+type Event struct {
+	status.Event
+	Seq    uint64
+	Cursor string
+	// Time is when Redis took the event, in Unix milliseconds.
+	Time int64
+	// Origin is the Last of the batch that held a delete's original when the
+	// delete was logged, or zero if the log did not have it.
+	Origin uint64
+	// Original is that status, once LinkOriginals has found it.
+	Original *status.Event
+}
+
+// An entry has two fields. The header is text, for scripts to read:
+//
+//	epoch after last time size nonce [origin of each delete...]
+//
+// The payload is a codec byte and then records, each made of varints:
+//
+//	kind offset id author, then for a delete:  time
+//	                       for any other kind: n, n embedded ids, length, JSON
+const (
+	codecPlain = 0
+	codecZstd  = 1
+
+	// Smaller payloads gain too little for the time that packing takes.
+	packFrom = 2 << 10
+	// eventOverhead is about what an event and its parsed fields take beside their JSON.
+	eventOverhead = 512
+)
+
+var (
+	packer, _   = zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(maxEntryBytes))
+	unpacker, _ = zstd.NewReader(nil)
+
+	errCorrupt = errors.New("the entry is corrupt")
+)
+
+// entryEncoder builds payloads in buffers that it reuses.
+type entryEncoder struct {
+	plain, packed []byte
+}
+
+// encode returns the payload for those events that keep accepts, and its
+// unpacked size. The payload is valid until the next call.
+func (e *entryEncoder) encode(events []Event, keep func(*Event) bool) (payload []byte, size int) {
+	out := append(e.plain[:0], codecPlain)
+	for offset := range events {
+		event := &events[offset]
+		if !keep(event) {
+			continue
+		}
+		out = appendNumbers(out, uint64(event.Kind), uint64(offset), uint64(event.ID), uint64(event.Author))
+		if event.Kind == status.KindDelete {
+			out = appendNumbers(out, uint64(event.DeletedAt))
+			continue
+		}
+		out = appendNumbers(out, uint64(len(event.Embedded)))
+		for _, id := range event.Embedded {
+			out = appendNumbers(out, uint64(id))
+		}
+		out = append(appendNumbers(out, uint64(len(event.JSON))), event.JSON...)
+	}
+	e.plain = out
+	if len(out) < packFrom {
+		return out, len(out)
+	}
+	e.packed = packer.EncodeAll(out[1:], append(e.packed[:0], codecZstd))
+	return e.packed, len(out)
+}
+
+func appendNumbers(out []byte, numbers ...uint64) []byte {
+	for _, n := range numbers {
+		out = binary.AppendUvarint(out, n)
+	}
+	return out
+}
+
+// decodeEntry reads an entry. known may return the events of a commit by its
+// nonce, to save unpacking and parsing them again.
+func decodeEntry(header, payload string, known func(nonce string) []Event) (*Batch, error) {
+	fields := reply(strings.Fields(header))
+	batch := &Batch{Epoch: fields.number(), After: fields.number(), Last: fields.number()}
+	arrival := fields.unixMilli()
+	fields.number() // The size is for scripts.
+	if nonce := fields.text(); known != nil {
+		batch.Events = known(nonce)
+	}
+	if batch.Events == nil {
+		var err error
+		if batch.Events, err = decodePayload(payload); err != nil {
+			return nil, fmt.Errorf("%w: log entry %d: %w", ErrUnavailable, batch.Last, err)
+		}
+	}
+	var cursors strings.Builder
+	var cursor [2 * maxCursorBytes]byte
+	cursors.Grow(len(batch.Events) * len(Cursor{batch.Epoch, batch.Last}.Append(cursor[:0])))
+	for i := range batch.Events {
+		event := &batch.Events[i]
+		event.Seq, event.Time = batch.After+1+event.Seq, arrival
+		start := cursors.Len()
+		cursors.Write(Cursor{batch.Epoch, event.Seq}.Append(cursor[:0]))
+		event.Cursor = cursors.String()[start:]
+		if event.Kind == status.KindDelete {
+			event.Origin = fields.number()
+		}
+		batch.Size += len(event.JSON) + eventOverhead
+	}
+	return batch, nil
+}
+
+// decodePayload returns events whose Seq is still their offset in the commit.
+func decodePayload(payload string) ([]Event, error) {
+	if payload == "" {
+		return nil, errCorrupt
+	}
+	in := records{data: unsafe.Slice(unsafe.StringData(payload), len(payload))[1:]}
+	switch payload[0] {
+	case codecPlain:
+	case codecZstd:
+		var err error
+		if in.data, err = unpacker.DecodeAll(in.data, nil); err != nil {
+			return nil, err
+		}
+	default:
+		return nil, fmt.Errorf("codec %d is newer than this release: upgrade firehose", payload[0])
+	}
+	var events []Event
+	for len(in.data) > 0 && !in.corrupt {
+		kind, offset, id, author := status.Kind(in.number()), in.number(), status.ID(in.number()), status.ID(in.number())
+		event := status.Event{Kind: kind, ID: id, Author: author}
+		if kind == status.KindDelete {
+			event = status.NewDelete(id, author, int64(in.number()))
+		} else {
+			for n := in.number(); n > 0 && !in.corrupt; n-- {
+				event.Embedded = append(event.Embedded, status.ID(in.number()))
+			}
+			event.JSON = in.text()
+		}
+		events = append(events, Event{Event: event, Seq: offset})
+	}
+	if in.corrupt {
+		return nil, errCorrupt
+	}
+	return events, nil
+}
+
+// records reads from bytes that nothing writes to, so text need not copy them.
+type records struct {
+	data    []byte
+	corrupt bool
+}
+
+func (r *records) number() uint64 {
+	n, size := binary.Uvarint(r.data)
+	r.corrupt = r.corrupt || size <= 0
+	r.data = r.data[max(size, 0):]
+	return n
+}
+
+func (r *records) text() string {
+	size := r.number()
+	if size > uint64(len(r.data)) {
+		r.corrupt = true
+		return ""
+	}
+	text := unsafe.String(unsafe.SliceData(r.data), size)
+	r.data = r.data[size:]
+	return text
+}
+
+// packedID is an id as the indexes hold it: eight bytes take less room than its digits.
+func packedID(out []byte, id status.ID) []byte { return binary.BigEndian.AppendUint64(out, uint64(id)) }

@@ -1,0 +1,7 @@
+//go:build !unix
+
+package private
+
+import "syscall"
+
+func childAttributes() *syscall.SysProcAttr { return nil }

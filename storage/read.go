@@ -1,0 +1,107 @@
+package storage
+
+import (
+	"context"
+	"errors"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+)
+
+var readScript = newScript("journal.lua", "read.lua")
+
+// Read returns about maxBytes of the batches that end after a sequence number,
+// and the state of the log as it read them. Redis passes over trimmed or lost
+// history in silence: the state is what tells.
+func (l *Log) Read(ctx context.Context, journal Journal, after uint64, maxBytes int) ([]*Batch, State, error) {
+	answer, err := l.store.run(ctx, readScript, string(journal), after, maxBytes)
+	if err != nil {
+		return nil, State{}, err
+	}
+	state := readState(&answer)
+	var batches []*Batch
+	for len(answer) > 0 {
+		batch, err := decodeEntry(answer.text(), answer.text(), nil)
+		if err != nil {
+			return nil, State{}, err
+		}
+		batches = append(batches, batch)
+	}
+	return batches, state, nil
+}
+
+// SeqBefore returns a point in a journal such that the events after it are
+// those that arrived at or after a time, as far as state shows.
+func (l *Log) SeqBefore(ctx context.Context, journal Journal, unixMilli int64, state State) (uint64, error) {
+	trimmed := state.Trimmed(journal).Seq
+	if unixMilli <= 0 {
+		return trimmed, nil
+	}
+	ledger := prefix + string(journal) + ":ledger"
+	entries, err := l.store.client.XRevRangeN(ctx, ledger, strconv.FormatInt(unixMilli-1, 10), "-", 1).Result()
+	if err != nil || len(entries) == 0 {
+		return trimmed, failure(err)
+	}
+	id := reply(strings.Split(entries[0].ID, "-")[1:])
+	return min(id.number(), state.Head), nil
+}
+
+var timeScript = newScript("time.lua")
+
+// TimeAfter returns when the first event after a sequence number arrived, or zero if there is none.
+func (l *Log) TimeAfter(ctx context.Context, journal Journal, after uint64) (int64, error) {
+	answer, err := l.store.run(ctx, timeScript, string(journal), after+1)
+	return answer.unixMilli(), err
+}
+
+// Tail follows the log's head. A blocked read cannot be cancelled, so it has a
+// client of its own, which Close pulls away from under it.
+type Tail struct {
+	log    *Log
+	client *redis.Client
+}
+
+// maxTailEntries bounds one read, at maxEntryBytes each.
+const maxTailEntries = 64
+
+// Tail opens a reader of the head, for one goroutine.
+func (l *Log) Tail() *Tail { return &Tail{l, l.store.newClient()} }
+
+// Close interrupts Next and frees the connection.
+func (t *Tail) Close() error { return t.client.Close() }
+
+// Next returns the batches after a sequence number, waiting for one no longer
+// than wait, and whether more may be ready. The caller must check that they
+// follow on: see Read.
+func (t *Tail) Next(ctx context.Context, after uint64, wait time.Duration) (batches []*Batch, more bool, err error) {
+	if wait < time.Millisecond {
+		wait = -1 // The client reads zero as for ever.
+	}
+	streams, err := t.client.XRead(ctx, &redis.XReadArgs{
+		Streams: []string{prefix + string(Events), entryID(after)}, Count: maxTailEntries, Block: wait,
+	}).Result()
+	if errors.Is(err, redis.Nil) {
+		return nil, false, nil
+	}
+	if err != nil {
+		return nil, false, failure(err)
+	}
+	for _, entry := range streams[0].Messages {
+		batch, err := decodeMessage(entry, t.log.written.take)
+		if err != nil {
+			return nil, false, err
+		}
+		batches = append(batches, batch)
+	}
+	return batches, len(batches) == maxTailEntries, nil
+}
+
+func entryID(last uint64) string { return strconv.FormatUint(last, 10) + "-0" }
+
+func decodeMessage(entry redis.XMessage, known func(nonce string) []Event) (*Batch, error) {
+	header, _ := entry.Values["h"].(string)
+	payload, _ := entry.Values["p"].(string)
+	return decodeEntry(header, payload, known)
+}

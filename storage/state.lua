@@ -1,0 +1,1 @@
+return describe(open_log())

@@ -1,0 +1,116 @@
+package storage
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+)
+
+// Token is the record without which a JWT is worth nothing. A cap of zero is no cap.
+type Token struct {
+	// ID is the JWT's jti. A name can be used again; an id cannot.
+	ID             string    `json:"id"`
+	Name           string    `json:"name"`
+	Scopes         []string  `json:"scopes"`
+	MaxConnections int       `json:"max_connections"`
+	MaxPercent     float64   `json:"max_percent"`
+	MaxRate        float64   `json:"max_rate"`
+	CreatedAt      time.Time `json:"created_at"`
+	ExpiresAt      time.Time `json:"expires_at"`
+}
+
+// Errors of the token records.
+var (
+	ErrNameTaken = errors.New("a live token has that name: revoke it first, or choose another name")
+	ErrNoToken   = errors.New("no token has that name")
+)
+
+const (
+	tokensKey   = prefix + "tokens"
+	tokenIDsKey = prefix + "tokens:ids"
+	scanStep    = 500
+)
+
+var tokensScript = newScript("tokens.lua")
+
+// CreateToken stores a record, unless a live one has its name.
+func (s *Store) CreateToken(ctx context.Context, token Token) error {
+	record, err := json.Marshal(token)
+	if err != nil {
+		return err
+	}
+	answer, err := s.run(ctx, tokensScript, "create", token.Name, token.ID, record, token.ExpiresAt.UnixMilli())
+	if answer.text() == "taken" {
+		return ErrNameTaken
+	}
+	return err
+}
+
+// Token returns the record with a name.
+func (s *Store) Token(ctx context.Context, name string) (Token, error) {
+	record, err := s.client.HGet(ctx, tokensKey, name).Result()
+	if errors.Is(err, redis.Nil) {
+		return Token{}, ErrNoToken
+	}
+	if err != nil {
+		return Token{}, failure(err)
+	}
+	return decodeRecord[Token](record)
+}
+
+// Tokens returns the live records by name.
+func (s *Store) Tokens(ctx context.Context) ([]Token, error) {
+	tokens := []Token{}
+	scan := s.client.HScan(ctx, tokensKey, 0, "", scanStep).Iterator()
+	for scan.Next(ctx) && scan.Next(ctx) { // Names and records alternate.
+		token, err := decodeRecord[Token](scan.Val())
+		if err != nil {
+			return nil, err
+		}
+		if token.ExpiresAt.After(time.Now()) {
+			tokens = append(tokens, token)
+		}
+	}
+	slices.SortFunc(tokens, func(a, b Token) int { return cmp.Compare(a.Name, b.Name) })
+	// A scan may return a record twice.
+	return slices.CompactFunc(tokens, func(a, b Token) bool { return a.Name == b.Name }), failure(scan.Err())
+}
+
+// RevokeToken removes the record with a name.
+func (s *Store) RevokeToken(ctx context.Context, name string) error {
+	token, err := s.Token(ctx, name)
+	if err == nil {
+		_, err = s.run(ctx, tokensScript, "revoke", name, token.ID)
+	}
+	return err
+}
+
+// TokenIDs returns the id of the record with each name that has one.
+func (s *Store) TokenIDs(ctx context.Context, names []string) (map[string]string, error) {
+	ids := make(map[string]string, len(names))
+	for chunk := range slices.Chunk(names, scanStep) {
+		values, err := s.client.HMGet(ctx, tokenIDsKey, chunk...).Result()
+		if err != nil {
+			return nil, failure(err)
+		}
+		for i, value := range values {
+			if id, ok := value.(string); ok {
+				ids[chunk[i]] = id
+			}
+		}
+	}
+	return ids, nil
+}
+
+func decodeRecord[T any](text string) (record T, err error) {
+	if err := json.Unmarshal([]byte(text), &record); err != nil {
+		return record, fmt.Errorf("%w: a stored %T is corrupt: %w", ErrUnavailable, record, err)
+	}
+	return record, nil
+}
