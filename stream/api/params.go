@@ -1,0 +1,144 @@
+package api
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"mime"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/labstack/echo/v4"
+)
+
+const (
+	// Firehose-Ignored names this many parameters at most, each cut to this length.
+	maxIgnored, maxIgnoredName = 32, 64
+)
+
+// params reads a request's parameters and remembers which it has read. Its
+// first error sticks.
+type params struct {
+	values url.Values
+	read   map[string]bool
+	err    error
+}
+
+func badParameter(name, want string) *problem {
+	p := refuse(http.StatusBadRequest, "bad_parameter", fmt.Sprintf("%s must be %s", name, want))
+	p.Parameter = name
+	return p
+}
+
+// parseParams reads a query or a form. A part that cannot be decoded is an
+// error, since dropping it would change the filter.
+func parseParams(encoded string, into url.Values) error {
+	values, err := url.ParseQuery(encoded)
+	for name, more := range values {
+		into[name] = append(into[name], more...)
+	}
+	if err != nil {
+		return refuse(http.StatusBadRequest, "bad_parameter", "the parameters are not URL-encoded ("+err.Error()+
+			"): write % as %25 and ; as %3B, as curl's --data-urlencode does")
+	}
+	return nil
+}
+
+// readForm adds the parameters in a request's body.
+func readForm(c echo.Context, limit int64, into url.Values) error {
+	request := c.Request()
+	errTooLarge := func() error { return tooLarge("the filter", limit, "split it over several streams") }
+	if request.ContentLength > limit || int64(len(request.URL.RawQuery)) > limit {
+		return errTooLarge()
+	}
+	if request.ContentLength == 0 {
+		return nil
+	}
+	form, err := io.ReadAll(http.MaxBytesReader(c.Response(), request.Body, limit))
+	if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
+		return errTooLarge()
+	}
+	if err != nil {
+		return refuse(http.StatusBadRequest, "bad_body", "the body did not arrive whole: send it again")
+	}
+	contentType, _, _ := mime.ParseMediaType(request.Header.Get(echo.HeaderContentType))
+	if len(form) > 0 && contentType != "" && contentType != echo.MIMEApplicationForm {
+		return refuse(http.StatusUnsupportedMediaType, "bad_body", "send the parameters in the query, or as "+echo.MIMEApplicationForm)
+	}
+	return parseParams(string(form), into)
+}
+
+func (p *params) fail(name, want string) {
+	if p.err == nil {
+		p.err = badParameter(name, want)
+	}
+}
+
+// text returns a parameter, or "" if it is not given.
+func (p *params) text(name string) string {
+	p.read[name] = true
+	values := slices.Compact(slices.Clone(p.values[name]))
+	if len(values) > 1 {
+		p.fail(name, "given once")
+	}
+	if len(values) == 0 {
+		return ""
+	}
+	return strings.TrimSpace(values[0])
+}
+
+// choice returns a parameter that must be one of choices, in any letter case, or "".
+func (p *params) choice(name string, choices ...string) string {
+	value := strings.ToLower(p.text(name))
+	if value != "" && !slices.Contains(choices, value) {
+		p.fail(name, strings.Join(choices, " or "))
+	}
+	return value
+}
+
+func (p *params) boolean(name string, otherwise bool) bool {
+	text := p.text(name)
+	if text == "" {
+		return otherwise
+	}
+	value, err := strconv.ParseBool(strings.ToLower(text))
+	if err != nil {
+		p.fail(name, "true or false")
+	}
+	return value
+}
+
+func (p *params) integer(name string) int64 {
+	text := p.text(name)
+	value, err := strconv.ParseInt(text, 10, 63)
+	if err != nil && text != "" {
+		p.fail(name, "a whole number")
+	}
+	return value
+}
+
+func (p *params) time(name string) time.Time {
+	text := p.text(name)
+	// The + of an offset becomes a space unless it is escaped.
+	value, err := time.Parse(time.RFC3339, strings.ReplaceAll(text, " ", "+"))
+	if err != nil && text != "" {
+		p.fail(name, "an RFC 3339 time, such as 2027-01-02T15:04:05Z")
+	}
+	return value
+}
+
+// ignored names the parameters that nothing has read, in a form that is safe in a header.
+func (p *params) ignored() string {
+	var names []string
+	for _, name := range slices.Sorted(maps.Keys(p.values)) {
+		if !p.read[name] && len(names) < maxIgnored {
+			names = append(names, url.QueryEscape(name[:min(len(name), maxIgnoredName)]))
+		}
+	}
+	return strings.Join(names, ", ")
+}

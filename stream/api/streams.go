@@ -1,0 +1,172 @@
+package api
+
+import (
+	"bytes"
+	"errors"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/labstack/echo/v4"
+
+	"firehose/auth"
+	"firehose/storage"
+	"firehose/stream"
+	"firehose/stream/sink"
+	"firehose/stream/wire"
+)
+
+const (
+	cursorHeader  = "Firehose-Cursor"
+	ignoredHeader = "Firehose-Ignored"
+)
+
+// streamRoute is what sets one kind of stream apart from the others.
+type streamRoute struct {
+	paths []string
+	// Any of scopes opens the route.
+	scopes []auth.Scope
+	// selects makes the route read track, follow, locations and rule, and need one of them.
+	selects bool
+	// percent is the size of a sample route's default sample.
+	percent     float64
+	onlyDeletes bool
+}
+
+func v1Paths(name string) []string {
+	return []string{"/1.1/statuses/" + name + ".json", "/statuses/" + name + ".json"}
+}
+
+var streamRoutes = []streamRoute{
+	{paths: v1Paths("firehose"), scopes: []auth.Scope{auth.Firehose}},
+	{paths: v1Paths("sample"), scopes: []auth.Scope{auth.Sample}, percent: 1},
+	{paths: v1Paths("filter"), scopes: []auth.Scope{auth.Filter}, selects: true},
+	{paths: v1Paths("deletes"), scopes: []auth.Scope{auth.Sample, auth.Filter}, onlyDeletes: true},
+}
+
+func (s *Server) streamHandler(route streamRoute) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		p := &params{values: make(url.Values), read: make(map[string]bool)}
+		ticket, form, err := s.admit(c, route, p)
+		switch {
+		case errors.Is(err, stream.ErrFinished):
+			return c.NoContent(http.StatusNoContent)
+		case err != nil && wantsSSE(c.Request()) && problemOf(err).Status == http.StatusServiceUnavailable:
+			return s.deferSSE(c, p, err)
+		case err != nil:
+			return err
+		}
+		header := streamHeader(c, form)
+		header.Set(cursorHeader, ticket.Start.String())
+		if ignored := p.ignored(); ignored != "" {
+			header.Set(ignoredHeader, ignored)
+		}
+		if request := c.Request(); sink.Direct && request.TLS == nil && request.ProtoMajor == 1 {
+			return s.attachSocket(c, ticket, form)
+		}
+		c.Response().WriteHeader(http.StatusOK)
+		// echo's own Flush swallows errors, so the sink gets the writer beneath it.
+		response := sink.NewResponse(c.Response().Writer)
+		ticket.Attach(response, form, nil)
+		response.Serve(c.Request().Context())
+		return nil
+	}
+}
+
+// admit makes every check that can refuse a stream.
+func (s *Server) admit(c echo.Context, route streamRoute, p *params) (*stream.Ticket, wire.Form, error) {
+	request, ctx := c.Request(), c.Request().Context()
+	badQuery := parseParams(request.URL.RawQuery, p.values)
+	token, err := s.authorize(request, p.text("access_token"), route.scopes...)
+	if err == nil {
+		err = badQuery
+	}
+	if err == nil {
+		err = readForm(c, s.options.Limits.FilterBytes, p.values)
+	}
+	if err != nil {
+		return nil, wire.Form{}, err
+	}
+
+	form := readWireForm(request, p)
+	asked := stream.Request{
+		Token: token, Route: c.Path(), Remote: request.RemoteAddr,
+		Replace:     p.boolean("replace", false),
+		Checkpoints: p.boolean("checkpoints", false) || form.SSE,
+		Warnings:    p.boolean("stall_warnings", false) || form.SSE,
+		// EventSource comes back after every 200, and stops at a 204.
+		RefuseFinished: form.SSE && request.Header.Get(lastEventIDHeader) != "",
+	}
+	if asked.Range, err = readRange(request, p); err != nil {
+		return nil, form, err
+	}
+	state, err := s.log.State(ctx)
+	if err != nil {
+		return nil, form, err
+	}
+	if asked.Selection, err = s.readSelection(ctx, route, token, p, state.Epoch); err != nil {
+		return nil, form, err
+	}
+	if p.err != nil {
+		return nil, form, p.err
+	}
+	ticket, err := s.hub.Admit(ctx, asked, state)
+	return ticket, form, err
+}
+
+func streamHeader(c echo.Context, form wire.Form) http.Header {
+	header := c.Response().Header()
+	header.Set(echo.HeaderContentType, echo.MIMEApplicationJSON)
+	if form.SSE {
+		header.Set(echo.HeaderContentType, "text/event-stream")
+	}
+	if form.Gzip {
+		header.Set(echo.HeaderContentEncoding, "gzip")
+	}
+	header.Set(echo.HeaderCacheControl, "no-cache, no-transform")
+	header.Set("X-Accel-Buffering", "no")
+	header.Set(echo.HeaderXContentTypeOptions, "nosniff")
+	return header
+}
+
+// attachSocket takes the connection away from net/http, whose goroutine and buffers then go.
+func (s *Server) attachSocket(c echo.Context, ticket *stream.Ticket, form wire.Form) error {
+	conn, _, err := http.NewResponseController(c.Response().Writer).Hijack()
+	var socket sink.Sink
+	if err == nil {
+		c.Response().Committed = true
+		socket, err = s.poller.Adopt(conn)
+	}
+	if err != nil {
+		ticket.Cancel()
+		return err
+	}
+	header := c.Response().Header()
+	header.Set("Date", time.Now().UTC().Format(http.TimeFormat))
+	header.Set(echo.HeaderConnection, "close")
+	// nginx speaks HTTP/1.0 to its upstreams by default, which has no chunks.
+	if form.Chunked = c.Request().ProtoAtLeast(1, 1); form.Chunked {
+		header.Set("Transfer-Encoding", "chunked")
+	}
+	head := bytes.NewBufferString("HTTP/1.1 200 OK\r\n")
+	_ = header.Write(head) // A buffer takes everything.
+	head.WriteString("\r\n")
+	ticket.Attach(socket, form, head.Bytes())
+	return nil
+}
+
+// deferSSE turns a passing refusal into a stream that ends at once, since
+// EventSource gives up for good on any status but 200. The client keeps its place.
+func (s *Server) deferSSE(c echo.Context, p *params, cause error) error {
+	form := wire.Form{SSE: true}
+	cursor := givenCursor(c.Request(), p)
+	if _, err := storage.ParseCursor(cursor); err != nil {
+		cursor = ""
+	}
+	var buffer wire.Buffer
+	buffer.Reset(form)
+	buffer.AddRetry(stream.RetryMillis)
+	buffer.AddNotice(wire.Disconnect{Code: 1, Reason: s.note(cause, c).Detail, Retry: true}, cursor)
+	buffer.Seal()
+	return c.Blob(http.StatusOK, streamHeader(c, form).Get(echo.HeaderContentType), buffer.Bytes)
+}

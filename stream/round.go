@@ -1,0 +1,148 @@
+package stream
+
+import (
+	"runtime"
+
+	"firehose/filters"
+	"firehose/storage"
+	"firehose/storage/status"
+)
+
+// lane tells the two kinds of round apart, since one may pause for the other.
+type lane uint8
+
+const (
+	liveLane lane = iota
+	replayLane
+	laneCount
+)
+
+// A feed keeps a list of hits this long between rounds. Longer ones are rare, and feeds are many.
+const maxKeptHits = 64
+
+// round is one page on its way to the streams of a lane.
+type round struct {
+	lane lane
+	page page
+	// touched holds the feeds that have hits, and members the streams to write to.
+	touched []*feed
+	members []*Stream
+
+	subject filters.Subject
+	event   *storage.Event
+}
+
+func (r *round) reset() {
+	for _, feed := range r.touched {
+		own := &feed.lanes[r.lane]
+		clear(own.hits)
+		if own.hits = own.hits[:0]; cap(own.hits) > maxKeptHits*len(feed.streams) {
+			own.hits = nil
+		}
+	}
+	clear(r.touched)
+	clear(r.members)
+	clear(r.page.events)
+	r.touched, r.members, r.event = r.touched[:0], r.members[:0], nil
+}
+
+// serves reports whether a feed has a stream in this round.
+func (r *round) serves(feed *feed) bool { return feed.lanes[r.lane].members > 0 }
+
+// wants reports whether a feed's filter decides about the current event.
+func (r *round) wants(feed *feed) bool {
+	return r.serves(feed) && (r.event.Kind == status.KindStatus || feed.Deletes == MatchingDeletes)
+}
+
+// hit gives the current event to a feed.
+func (r *round) hit(feed *feed) {
+	own := &feed.lanes[r.lane]
+	if len(own.hits) == 0 {
+		r.touched = append(r.touched, feed)
+	}
+	own.hits = append(own.hits, r.event)
+}
+
+// match sorts a round's page into the hits of its feeds.
+func (h *Hub) match(r *round) {
+	everyStatus, everyDelete := r.served(h.everyStatus), r.served(h.everyDelete)
+	indexed := r.lane == liveLane || r.hasIndexedMember()
+	wants, hit := r.wants, r.hit
+	for _, event := range r.page.events {
+		r.event = event
+		subject := &event.Event
+		if event.Kind == status.KindDelete {
+			r.matchEveryDelete(everyDelete)
+			if subject = h.routeOf(event); subject == nil {
+				r.hitAll(h.feeds)
+				continue
+			}
+		}
+		for _, feed := range everyStatus {
+			if r.wants(feed) {
+				r.hit(feed)
+			}
+		}
+		if indexed {
+			r.subject.Reset(subject)
+			h.index.Match(&r.subject, wants, hit)
+		}
+	}
+}
+
+// routeOf returns what filters judge a delete by: its original, or else its
+// own ids. It is nil if the original has been trimmed since, when nobody can
+// tell which streams had it.
+func (h *Hub) routeOf(event *storage.Event) *status.Event {
+	switch {
+	case event.Origin == 0:
+		return &event.Event
+	case event.Origin <= h.trimmed(storage.Events):
+		return nil
+	default:
+		return event.Original
+	}
+}
+
+func (r *round) matchEveryDelete(feeds []*feed) {
+	r.subject.Reset(&r.event.Event)
+	for _, feed := range feeds {
+		if feed.Deletes == AllDeletes || feed.Filter == nil || feed.Filter.Match(&r.subject) {
+			r.hit(feed)
+		}
+	}
+}
+
+func (r *round) hitAll(feeds map[feedKey]*feed) {
+	for _, feed := range feeds {
+		if r.wants(feed) {
+			r.hit(feed)
+		}
+	}
+}
+
+func (r *round) served(feeds map[*feed]struct{}) (served []*feed) {
+	for feed := range feeds {
+		if r.serves(feed) {
+			served = append(served, feed)
+		}
+	}
+	return served
+}
+
+// hasIndexedMember spares a replay of everything the parsing that other streams' filters would need.
+func (r *round) hasIndexedMember() bool {
+	for _, stream := range r.members {
+		if stream.feed.entry != nil {
+			return true
+		}
+	}
+	return false
+}
+
+// yield lets others have the hub in the middle of long work.
+func (h *Hub) yield() {
+	h.mu.Unlock()
+	runtime.Gosched()
+	h.mu.Lock()
+}
