@@ -1,0 +1,108 @@
+package filters
+
+import (
+	"hash/maphash"
+	"math/bits"
+
+	"firehose/filters/text"
+)
+
+// key is the hash of something that a status has: a word, a person, a cell of
+// the map. Keys only propose, so a collision costs time and never a wrong match.
+// They differ from process to process.
+type key uint64
+
+// source is a family of keys that a Subject works out together, when first asked.
+type source uint8
+
+const (
+	fromNothing source = iota // everyKey alone
+	fromAuthorID
+	fromRelatedIDs
+	fromNames
+	fromMentions
+	fromCells
+	fromLabels // language and country
+	// Each source in the text is followed by its twin without accents.
+	fromWords
+	_
+	fromPairs
+	_
+	fromTags
+	_
+	sourceCount
+)
+
+func (s source) with(accents text.Accents) source { return s + source(accents) }
+
+// sourceSet has a bit for each source.
+type sourceSet uint16
+
+// everyKey is the key that all events have.
+const everyKey key = 0x9e3779b97f4a7c15
+
+// Salts keep equal values apart when they mean different things. A relation is its own salt.
+const (
+	saltClaim key = iota + 1<<8
+	saltCell
+	saltFinerCell
+	saltLanguage
+	saltCountry
+)
+
+var keySeed = maphash.MakeSeed()
+
+func textKey(s string) key { return key(maphash.String(keySeed, s)) }
+
+// join returns the key of a followed by b.
+func join(a, b key) key {
+	high, low := bits.Mul64(uint64(a)^0xa0761d6478bd642f, uint64(b)^0xe7037ed1a0b428db)
+	return key(high ^ low)
+}
+
+// keySet is a set that empties in constant time, however large it once was.
+type keySet struct {
+	slots []keySlot
+	size  int
+	// round tells the slots in use from those left by earlier rounds.
+	round uint64
+}
+
+type keySlot struct {
+	key   key
+	round uint64
+}
+
+// reset empties the set, and must come before its first use.
+func (set *keySet) reset() {
+	set.size = 0
+	set.round++
+}
+
+// add reports whether k is new.
+func (set *keySet) add(k key) bool {
+	if 2*set.size >= len(set.slots) {
+		set.grow()
+	}
+	for i := k; ; i++ {
+		slot := &set.slots[i&key(len(set.slots)-1)]
+		if slot.round != set.round {
+			*slot = keySlot{k, set.round}
+			set.size++
+			return true
+		}
+		if slot.key == k {
+			return false
+		}
+	}
+}
+
+func (set *keySet) grow() {
+	old := set.slots
+	set.slots, set.size = make([]keySlot, max(64, 2*len(old))), 0
+	for _, slot := range old {
+		if slot.round == set.round {
+			set.add(slot.key)
+		}
+	}
+}

@@ -1,0 +1,219 @@
+package filters
+
+import (
+	"cmp"
+	"slices"
+	"unicode/utf8"
+
+	"firehose/storage/status"
+)
+
+// plan says where an index files a condition: every status that matches has
+// the key of some probe, and passes that probe's guard.
+type plan struct {
+	probes []probe
+	// odds ranks how often the probes will be hit; lower is better.
+	odds float64
+	// needs are keys that every match has, the rarest first.
+	needs []need
+	// claims are the keys of the authors named by members that were not chosen.
+	claims []probe
+}
+
+type probe struct {
+	key   key
+	from  source
+	guard guard
+}
+
+type need struct {
+	key  key
+	from source
+	odds float64
+}
+
+const (
+	guardSize = 4
+	guardBits = 1 << 14
+)
+
+// guard stands for more keys that a match must have, as bits of
+// Subject.present. It lies beside the key in the index, so that most near
+// misses are turned away without touching their filter.
+type guard struct {
+	bits    [guardSize]uint16
+	sources sourceSet
+}
+
+// guardBit is never 0, which marks an unused place.
+func guardBit(k key) uint16 { return max(1, uint16(k>>32)%guardBits) }
+
+// guardWith fills the free places of each guard.
+func (p plan) guardWith(needs []need) {
+	for i := range p.probes {
+		probe := &p.probes[i]
+		for _, n := range needs {
+			free := slices.Index(probe.guard.bits[:], 0)
+			if free >= 0 && n.key != probe.key && !slices.Contains(probe.guard.bits[:], guardBit(n.key)) {
+				probe.guard.bits[free] = guardBit(n.key)
+				probe.guard.sources |= 1 << n.from
+			}
+		}
+	}
+}
+
+// rarest keeps as many needs as a probe and its guard can use.
+func rarest(needs []need) []need {
+	slices.SortFunc(needs, func(a, b need) int { return cmp.Or(cmp.Compare(a.odds, b.odds), cmp.Compare(a.key, b.key)) })
+	return needs[:min(len(needs), 1+guardSize)]
+}
+
+// requireAll plans for a condition whose matches have all of some keys.
+func requireAll(needs []need) plan {
+	needs = rarest(needs)
+	p := requireAny(needs[:1])
+	p.needs = needs
+	p.guardWith(needs)
+	return p
+}
+
+// requireAny plans for a condition whose matches have one of some keys.
+func requireAny(needs []need) plan {
+	p := plan{probes: make([]probe, len(needs))}
+	for i, n := range needs {
+		p.probes[i] = probe{key: n.key, from: n.from}
+		p.odds += n.odds
+	}
+	if len(needs) == 1 {
+		p.needs = needs
+	}
+	return p
+}
+
+// First guesses at how often a status has a key, next to a long word's 1.
+const (
+	oddsPerson   = 0.25
+	oddsTag      = 0.5
+	oddsCountry  = 32
+	oddsLanguage = 256
+	// oddsAdjacent scales the product of two words' odds.
+	oddsAdjacent = 1.0 / 256
+)
+
+// wordOdds takes shorter words to be more common.
+func wordOdds(word string) float64 {
+	length := float64(min(utf8.RuneCountInString(word), 8))
+	return 64 / (length * length)
+}
+
+const (
+	demandCounters = 1 << 15
+	// demandHalfLife is how many keys are counted before all counts are halved.
+	demandHalfLife = 1 << 19
+)
+
+// planner chooses keys. An index never learns from statuses, since matching
+// only reads it. But words that many filters name are common words, so the
+// planner counts how often each key is asked for and avoids the busy ones.
+type planner struct {
+	// demand has a fixed size, so keys share counters.
+	demand  *[demandCounters]uint16
+	counted int
+}
+
+// probesFor returns the keys to file a filter under.
+func (p *planner) probesFor(c condition) []probe {
+	if !anchored(c) {
+		return []probe{{key: everyKey, from: fromNothing}}
+	}
+	if p.demand == nil {
+		p.demand = new([demandCounters]uint16)
+	}
+	chosen := p.plan(c)
+	return append(chosen.probes, chosen.claims...)
+}
+
+func (p *planner) need(k key, from source, odds float64) need {
+	count := &p.demand[k%demandCounters]
+	*count = max(*count, *count+1)
+	if p.counted++; p.counted%demandHalfLife == 0 {
+		for i := range p.demand {
+			p.demand[i] /= 2
+		}
+	}
+	return need{k, from, odds * float64(1+int(*count))}
+}
+
+// plan takes an anchored condition. Its result has no more probes than the
+// leaves have keys: a conjunction picks one member and never multiplies them out.
+func (p *planner) plan(c condition) plan {
+	switch c := c.(type) {
+	case allOf:
+		return p.planAll(c)
+	case *list:
+		return p.plan(c.anyOf)
+	case anyOf:
+		var union plan
+		for _, member := range c {
+			each := p.plan(member)
+			union.probes = append(union.probes, each.probes...)
+			union.claims = append(union.claims, each.claims...)
+			union.odds += each.odds
+		}
+		return union
+	}
+	return c.(selector).plan(p)
+}
+
+func (p *planner) planAll(members allOf) plan {
+	var best plan
+	var needs []need
+	chosen := -1
+	for i, member := range members {
+		if languages, ok := member.(languages); ok {
+			needs = append(needs, languages.needs(p)...)
+		}
+		if !anchored(member) {
+			continue
+		}
+		each := p.plan(member)
+		needs = append(needs, each.needs...)
+		if chosen < 0 || each.odds < best.odds {
+			best, chosen = each, i
+		}
+	}
+	for i, member := range members {
+		if i != chosen {
+			best.claims = appendClaims(best.claims, member)
+		}
+	}
+	best.needs = rarest(needs)
+	best.guardWith(best.needs)
+	return best
+}
+
+// appendClaims files a filter under the authors that c names, for deletes alone: a
+// delete that is judged by ids has no other key by which to find the filter.
+func appendClaims(claims []probe, c condition) []probe {
+	var members []condition
+	switch c := c.(type) {
+	case allOf:
+		members = c
+	case anyOf:
+		members = c
+	case *list:
+		members = c.anyOf
+	case *people:
+		if c.relation&byAuthor != 0 {
+			for _, id := range c.ids {
+				claims = append(claims, probe{key: claimKey(id), from: fromAuthorID})
+			}
+		}
+	}
+	for _, member := range members {
+		claims = appendClaims(claims, member)
+	}
+	return claims
+}
+
+func claimKey(author status.ID) key { return join(saltClaim, key(author)) }
