@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/binary"
 	"slices"
-	"strconv"
 
 	"firehose/storage/status"
 )
@@ -16,10 +15,6 @@ const (
 	maxEntryBytes  = 256 << 10
 
 	maxWaitingCommits = 1024
-
-	// What Redis spends on an entry and on an indexed id, beside the payload.
-	entryOverhead = 160
-	idOverhead    = 72
 )
 
 // Outcome is what became of an event.
@@ -129,7 +124,7 @@ type knowledge struct {
 	logged, deleted map[status.ID]bool
 }
 
-var appendScript = newScript("journal.lua", "append.lua")
+var appendScript = newScript("journal.lua", "append.lua", "commit.lua")
 
 // write tries the entry on the guess that Redis knows none of its ids, and
 // again without those that it does. An entry so holds only what was accepted.
@@ -144,7 +139,7 @@ func (l *Log) write(ctx context.Context, parts []*commit) error {
 			}
 			return nil
 		}
-		answer, err := l.send(ctx, events)
+		answer, err := l.store.run(ctx, appendScript, l.entryArgs(nil, events)...)
 		if err != nil {
 			return err
 		}
@@ -210,41 +205,6 @@ func (k knowledge) judge(event *status.Event) Outcome {
 	}
 	k.logged[event.ID] = true
 	return Logged
-}
-
-func (l *Log) send(ctx context.Context, events []Event) (reply, error) {
-	var statuses, deletes, embedded []byte
-	for i := range events {
-		if event := &events[i]; event.Kind == status.KindDelete {
-			deletes = packedID(deletes, event.ID)
-		} else {
-			statuses = packedID(statuses, event.ID)
-			for _, id := range event.Embedded {
-				embedded = packedID(embedded, id)
-			}
-		}
-	}
-	const idBytes = 8
-	var deletesPayload string
-	var deletesSize int
-	if len(deletes) > 0 {
-		payload, size := l.encoder.encode(events, func(e *Event) bool { return e.Kind == status.KindDelete })
-		deletesPayload, deletesSize = string(payload), size
-	}
-	payload, size := l.encoder.encode(events, func(*Event) bool { return true })
-	weight := len(payload) + entryOverhead + len(statuses)/idBytes*idOverhead + len(deletes)
-
-	l.nonce++
-	nonce := l.writer + strconv.FormatUint(l.nonce, 36)
-	ids := string(slices.Concat(statuses, deletes, embedded))
-	args := append(make([]any, 0, 9+len(ids)/idBytes), nonce, len(events), size, weight, payload,
-		deletesSize, deletesPayload, len(statuses)/idBytes, len(deletes)/idBytes)
-	for ; ids != ""; ids = ids[idBytes:] {
-		args = append(args, ids[:idBytes])
-	}
-	// The tail may read the entry before this call returns.
-	l.written.put(nonce, events, size)
-	return l.store.run(ctx, appendScript, args...)
 }
 
 // placeCursors gives each part the cursor of its last logged event. The entry ends at last.

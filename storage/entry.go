@@ -4,7 +4,10 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"slices"
+	"strconv"
 	"strings"
+	"sync"
 	"unsafe"
 
 	"github.com/klauspost/compress/zstd"
@@ -52,10 +55,15 @@ const (
 	packFrom = 2 << 10
 	// eventOverhead is about what an event and its parsed fields take beside their JSON.
 	eventOverhead = 512
+
+	idBytes = 8
+	// What Redis spends on an entry and on an indexed id, beside the payload.
+	entryOverhead = 160
+	idOverhead    = 72
 )
 
 var (
-	packer, _   = zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(maxEntryBytes))
+	packer, _   = zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithWindowSize(maxEntryBytes))
 	unpacker, _ = zstd.NewReader(nil)
 
 	errCorrupt = errors.New("the entry is corrupt")
@@ -66,9 +74,43 @@ type entryEncoder struct {
 	plain, packed []byte
 }
 
-// encode returns the payload for those events that keep accepts, and its
-// unpacked size. The payload is valid until the next call.
-func (e *entryEncoder) encode(events []Event, keep func(*Event) bool) (payload []byte, size int) {
+var encoders = sync.Pool{New: func() any { return new(entryEncoder) }}
+
+// entryArgs appends to args an entry as append.lua takes it. It gives up
+// events, whose Seq must be their offsets, to this node's tail.
+func (l *Log) entryArgs(args []any, events []Event) []any {
+	var statuses, deletes, embedded []byte
+	for i := range events {
+		switch event := &events[i]; event.Kind {
+		case status.KindDelete:
+			deletes = packedID(deletes, event.ID)
+		case status.KindStatus:
+			statuses = packedID(statuses, event.ID)
+			for _, id := range event.Embedded {
+				embedded = packedID(embedded, id)
+			}
+		}
+	}
+	encoder := encoders.Get().(*entryEncoder)
+	defer encoders.Put(encoder)
+	payload, size := encoder.encode(events, func(*Event) bool { return true })
+	deletesPayload, deletesSize := encoder.encode(events, func(e *Event) bool { return e.Kind == status.KindDelete })
+	weight := len(payload) + entryOverhead + len(statuses)/idBytes*idOverhead + len(deletes)
+
+	nonce := l.writer + strconv.FormatUint(l.entries.Add(1), 36)
+	ids := string(slices.Concat(statuses, deletes, embedded))
+	args = append(slices.Grow(args, 9+len(ids)/idBytes), nonce, len(events), size, weight, payload,
+		deletesSize, deletesPayload, len(statuses)/idBytes, len(deletes)/idBytes)
+	for ; ids != ""; ids = ids[idBytes:] {
+		args = append(args, ids[:idBytes])
+	}
+	// The tail may read the entry before the script returns.
+	l.written.put(nonce, events, size)
+	return args
+}
+
+// encode returns the payload for those events that keep accepts, and its unpacked size.
+func (e *entryEncoder) encode(events []Event, keep func(*Event) bool) (payload string, size int) {
 	out := append(e.plain[:0], codecPlain)
 	for offset := range events {
 		event := &events[offset]
@@ -88,10 +130,10 @@ func (e *entryEncoder) encode(events []Event, keep func(*Event) bool) (payload [
 	}
 	e.plain = out
 	if len(out) < packFrom {
-		return out, len(out)
+		return string(out), len(out)
 	}
 	e.packed = packer.EncodeAll(out[1:], append(e.packed[:0], codecZstd))
-	return e.packed, len(out)
+	return string(e.packed), len(out)
 }
 
 func appendNumbers(out []byte, numbers ...uint64) []byte {

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -39,10 +40,9 @@ type Log struct {
 	written handover
 	ids     idSource
 
-	// Owned by the goroutine that commits.
+	// writer and a count make each entry's nonce.
 	writer  string
-	nonce   uint64
-	encoder entryEncoder
+	entries atomic.Uint64
 
 	sampleMu    sync.Mutex
 	sampleEpoch uint64

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
@@ -34,7 +33,6 @@ var (
 const (
 	tokensKey   = prefix + "tokens"
 	tokenIDsKey = prefix + "tokens:ids"
-	scanStep    = 500
 )
 
 var tokensScript = newScript("tokens.lua")
@@ -93,24 +91,5 @@ func (s *Store) RevokeToken(ctx context.Context, name string) error {
 
 // TokenIDs returns the id of the record with each name that has one.
 func (s *Store) TokenIDs(ctx context.Context, names []string) (map[string]string, error) {
-	ids := make(map[string]string, len(names))
-	for chunk := range slices.Chunk(names, scanStep) {
-		values, err := s.client.HMGet(ctx, tokenIDsKey, chunk...).Result()
-		if err != nil {
-			return nil, failure(err)
-		}
-		for i, value := range values {
-			if id, ok := value.(string); ok {
-				ids[chunk[i]] = id
-			}
-		}
-	}
-	return ids, nil
-}
-
-func decodeRecord[T any](text string) (record T, err error) {
-	if err := json.Unmarshal([]byte(text), &record); err != nil {
-		return record, fmt.Errorf("%w: a stored %T is corrupt: %w", ErrUnavailable, record, err)
-	}
-	return record, nil
+	return s.fields(ctx, tokenIDsKey, names)
 }

@@ -12,10 +12,7 @@ import (
 	"firehose/storage/status"
 )
 
-const (
-	maxLookupIDs      = 1000
-	maxFetchedEntries = 32
-)
+const maxFetchedEntries = 32
 
 // Tombstoned returns those of ids that are deleted.
 func (l *Log) Tombstoned(ctx context.Context, ids []status.ID) (map[status.ID]bool, error) {
@@ -26,23 +23,18 @@ func (l *Log) Tombstoned(ctx context.Context, ids []status.ID) (map[status.ID]bo
 
 // lookUp visits those of ids that a journal's index has, with the Last of their batch.
 func (l *Log) lookUp(ctx context.Context, journal Journal, ids []status.ID, visit func(status.ID, uint64)) error {
-	for chunk := range slices.Chunk(ids, maxLookupIDs) {
-		fields := make([]string, len(chunk))
-		for i, id := range chunk {
-			fields[i] = string(packedID(nil, id))
-		}
-		values, err := l.store.client.HMGet(ctx, prefix+string(journal)+":ids", fields...).Result()
-		if err != nil {
-			return failure(err)
-		}
-		for i, value := range values {
-			if digits, ok := value.(string); ok {
-				last, _ := strconv.ParseUint(digits, 10, 64)
-				visit(chunk[i], last)
-			}
+	packed := make([]string, len(ids))
+	for i, id := range ids {
+		packed[i] = string(packedID(nil, id))
+	}
+	found, err := l.store.fields(ctx, prefix+string(journal)+":ids", packed)
+	for i, id := range ids {
+		if digits, ok := found[packed[i]]; ok {
+			last, _ := strconv.ParseUint(digits, 10, 64)
+			visit(id, last)
 		}
 	}
-	return nil
+	return err
 }
 
 // LinkOriginals sets Original on the deletes in batches, which nothing else

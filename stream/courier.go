@@ -6,7 +6,6 @@ import (
 	"sync"
 	"time"
 
-	"firehose/storage"
 	"firehose/stream/wire"
 )
 
@@ -110,7 +109,7 @@ func (c *courier) deliver(r *round, s *Stream, now time.Time) {
 	}
 }
 
-func (c *courier) encode(s *Stream, hits []*storage.Event, from, to int) *wire.Buffer {
+func (c *courier) encode(s *Stream, hits []hit, from, to int) *wire.Buffer {
 	encoded := c.encoded[s.body.Form]
 	if encoded == nil {
 		encoded = new(encoding)
@@ -119,8 +118,8 @@ func (c *courier) encode(s *Stream, hits []*storage.Event, from, to int) *wire.B
 	if encoded.feed != s.feed || encoded.from != from || encoded.to != to {
 		encoded.feed, encoded.from, encoded.to = s.feed, from, to
 		encoded.Reset(s.body.Form)
-		for _, event := range hits[from:to] {
-			encoded.Add(wire.Message{JSON: event.JSON, Cursor: event.Cursor})
+		for _, hit := range hits[from:to] {
+			encoded.Add(wire.Message{JSON: hit.shaped, Extra: hit.extra, Cursor: hit.Cursor})
 		}
 		encoded.Seal()
 	}

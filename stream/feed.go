@@ -2,9 +2,11 @@ package stream
 
 import (
 	"crypto/sha256"
+	"slices"
 
 	"firehose/filters"
 	"firehose/storage"
+	"firehose/stream/wire"
 )
 
 // Deletes says which deletes a stream carries.
@@ -27,7 +29,10 @@ type Selection struct {
 	Filter filters.Filter
 	// FilterKey is equal for equal filters, which are then matched and encoded once.
 	FilterKey [sha256.Size]byte
-	Deletes   Deletes
+	// Stored, unless its name is empty, selects by stored rules. Filter then only narrows.
+	Stored  StoredRules
+	Deletes Deletes
+	Shape   wire.Shape
 }
 
 func (s Selection) journal() storage.Journal {
@@ -39,7 +44,15 @@ func (s Selection) journal() storage.Journal {
 
 type feedKey struct {
 	filter  [sha256.Size]byte
+	rules   *ruleSet
 	deletes Deletes
+	shape   wire.Shape
+}
+
+// target is what an entry of the index stands for: a feed's filter, or a stored rule.
+type target struct {
+	feed *feed
+	rule *rule
 }
 
 // feed is a selection with all the streams that share it.
@@ -47,7 +60,8 @@ type feed struct {
 	Selection
 	// serial orders feeds.
 	serial  uint64
-	entry   *filters.Entry[*feed]
+	entry   *filters.Entry[target]
+	rules   *ruleSet
 	streams []*Stream
 	lanes   [laneCount]feedLane
 }
@@ -56,24 +70,35 @@ type feed struct {
 type feedLane struct {
 	// members counts the feed's streams that the lane is serving.
 	members int
-	hits    []*storage.Event
+	hits    []hit
 }
 
-func (s Selection) key() feedKey { return feedKey{s.FilterKey, s.Deletes} }
+// hit is an event as one feed carries it.
+type hit struct {
+	*storage.Event
+	// shaped is its JSON in the feed's shape, and extra the members that follow it.
+	shaped, extra string
+}
 
-// subscribe puts a stream in the feed of its selection.
-func (h *Hub) subscribe(stream *Stream, selection Selection) {
-	shared := h.feeds[selection.key()]
+func (f *feed) key() feedKey { return feedKey{f.FilterKey, f.rules, f.Deletes, f.Shape} }
+
+// subscribe puts a stream in the feed of its selection. rules are the selection's stored rules, or nil.
+func (h *Hub) subscribe(stream *Stream, selection Selection, rules *ruleSet) {
+	fresh := &feed{Selection: selection, rules: rules}
+	shared := h.feeds[fresh.key()]
 	if shared == nil {
 		h.feedSerial++
-		shared = &feed{Selection: selection, serial: h.feedSerial}
-		h.feeds[selection.key()] = shared
+		shared, fresh.serial = fresh, h.feedSerial
+		h.feeds[shared.key()] = shared
 		switch {
+		case rules != nil:
+			rules.users++
+			rules.feeds = append(rules.feeds, shared)
 		case selection.Deletes == OnlyDeletes:
 		case selection.Filter == nil:
 			h.everyStatus[shared] = struct{}{}
 		default:
-			shared.entry = h.index.Add(selection.Filter, shared)
+			shared.entry = h.index.Add(selection.Filter, target{feed: shared})
 		}
 		if selection.Deletes == AllDeletes || selection.Deletes == OnlyDeletes {
 			h.everyDelete[shared] = struct{}{}
@@ -96,5 +121,9 @@ func (h *Hub) unsubscribe(stream *Stream) {
 	delete(h.everyDelete, shared)
 	if shared.entry != nil {
 		h.index.Remove(shared.entry)
+	}
+	if rules := shared.rules; rules != nil {
+		rules.feeds = slices.DeleteFunc(rules.feeds, func(other *feed) bool { return other == shared })
+		h.releaseRules(rules)
 	}
 }

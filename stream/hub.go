@@ -19,6 +19,7 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
+	"golang.org/x/sync/semaphore"
 
 	"firehose/auth"
 	"firehose/filters"
@@ -47,7 +48,8 @@ type Hub struct {
 	logger  *slog.Logger
 	metrics *metrics
 	// wake tells the replay that a stream may be ready for it.
-	wake chan struct{}
+	wake    chan struct{}
+	surveys *semaphore.Weighted
 
 	// mu guards all below, and every stream and feed. Writes to sinks happen
 	// under it, since they never block; reads from Redis never do.
@@ -72,7 +74,8 @@ type Hub struct {
 
 	feeds      map[feedKey]*feed
 	feedSerial uint64
-	index      filters.Index[*feed]
+	ruleSets   map[StoredRules]*ruleSet
+	index      filters.Index[target]
 	// These feeds take every status or every delete, and so need no index to find them.
 	everyStatus, everyDelete map[*feed]struct{}
 
@@ -90,8 +93,10 @@ func NewHub(ctx context.Context, log *storage.Log, slots *auth.Slots, options Op
 	}
 	h := &Hub{
 		log: log, slots: slots, options: options, logger: logger,
-		wake:  make(chan struct{}, 1),
-		state: state, level: state.Head,
+		wake:     make(chan struct{}, 1),
+		surveys:  semaphore.NewWeighted(maxSurveys),
+		ruleSets: make(map[StoredRules]*ruleSet),
+		state:    state, level: state.Head,
 		ring:    ring{maxBytes: options.RingBytes},
 		streams: make(map[string]*Stream), feeds: make(map[feedKey]*feed),
 		everyStatus: make(map[*feed]struct{}), everyDelete: make(map[*feed]struct{}),

@@ -55,7 +55,7 @@ func newMetrics(h *Hub, registry prometheus.Registerer) *metrics {
 		}),
 	}
 	// A series that starts at zero shows its first increase.
-	for _, why := range []ending{clientGone, shutDown, restarted, stalled, overtaken, finished, lost} {
+	for _, why := range []ending{clientGone, shutDown, restarted, rulesStale, stalled, overtaken, finished, lost} {
 		m.disconnects.WithLabelValues(why.label)
 	}
 	for _, why := range evicted {

@@ -22,6 +22,7 @@ var (
 	clientGone = ending{label: "client_gone"}
 	shutDown   = ending{"shutdown", 1, "This node is shutting down. Reconnect with your cursor.", true}
 	restarted  = ending{"storage_restarted", 1, "Storage restarted as the stream opened. Reconnect with your cursor.", true}
+	rulesStale = ending{"rules_stale", 1, "This node must load the stored rules again. Reconnect with your cursor.", true}
 	stalled    = ending{"stalled", 4, "The connection took nothing for too long. Reconnect with your cursor.", true}
 	overtaken  = ending{"overtaken", 4, "Retention has trimmed events that the stream had not read. Reconnect with on_gap=skip to go on from the oldest kept.", false}
 	finished   = ending{"finished", 9, "The stream has reached the end of its range.", false}
@@ -150,7 +151,7 @@ func (s *Stream) disconnectAt(why ending, at storage.Cursor) {
 		return
 	}
 	buffer := s.begin()
-	buffer.AddNotice(wire.Disconnect{Code: why.code, StreamName: s.name, Reason: why.reason, Retry: why.retry}, at.String())
+	buffer.AddDisconnect(wire.Disconnect{Code: why.code, StreamName: s.name, Reason: why.reason, Retry: why.retry}, s.feed.Shape, at.String())
 	buffer.Seal()
 	s.body.Sent(buffer, buffer.Segments[0])
 	s.close(why, s.body.End(append(s.pending, buffer.Bytes...)))

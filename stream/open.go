@@ -35,6 +35,7 @@ type Ticket struct {
 
 	stream    *Stream
 	selection Selection
+	rules     *ruleSet
 	span      span
 }
 
@@ -69,11 +70,18 @@ func (h *Hub) Admit(ctx context.Context, request Request, state storage.State) (
 	if err := h.agreeWith(ctx, state); err != nil {
 		return nil, err
 	}
+	ticket := &Ticket{Start: state.At(span.start), stream: stream, selection: request.Selection, span: span}
+	if request.Selection.Stored.Name != "" {
+		if ticket.rules, err = h.holdRules(ctx, request.Selection.Stored, state); err != nil {
+			return nil, err
+		}
+	}
 	if stream.id, err = h.slots.Acquire(ctx, request.Token, request.Route, request.Remote, request.Replace); err != nil {
+		ticket.Cancel()
 		return nil, err
 	}
 	h.logger.Info("stream opened", "connection", stream.id, "token", stream.name, "route", request.Route, "remote", request.Remote)
-	return &Ticket{Start: state.At(span.start), stream: stream, selection: request.Selection, span: span}, nil
+	return ticket, nil
 }
 
 // agreeWith waits until the tail is in the epoch that state describes.
@@ -88,8 +96,18 @@ func (h *Hub) agreeWith(ctx context.Context, state storage.State) error {
 	return err
 }
 
-// Cancel gives up the ticket's slot.
-func (t *Ticket) Cancel() { t.stream.hub.slots.Release(t.stream.id) }
+// Cancel gives up what the ticket holds.
+func (t *Ticket) Cancel() {
+	h := t.stream.hub
+	if t.stream.id != "" {
+		h.slots.Release(t.stream.id)
+	}
+	if t.rules != nil {
+		h.mu.Lock()
+		defer h.mu.Unlock()
+		h.releaseRules(t.rules)
+	}
+}
 
 // Attach starts the stream on a sink. header is written first: the response's
 // header, unless the sink has sent it already.
@@ -99,7 +117,9 @@ func (t *Ticket) Attach(to sink.Sink, form wire.Form, header []byte) {
 	defer h.mu.Unlock()
 	s.sink, s.body, s.wrote = to, wire.Body{Form: form}, now
 	h.streams[s.id] = s
-	h.subscribe(s, t.selection)
+	if h.subscribe(s, t.selection, t.rules); t.rules != nil {
+		h.releaseRules(t.rules) // The feed holds them now.
+	}
 	h.metrics.connects.Inc()
 	if to.Watch(s) != nil {
 		s.close(clientGone, nil)
@@ -136,6 +156,8 @@ func (s *Stream) opening(t *Ticket, now time.Time) {
 	case s.closed:
 	case s.hub.state.Epoch != t.Start.Epoch:
 		s.disconnectAt(restarted, t.Start)
+	case t.rules != nil && t.rules.err != nil:
+		s.disconnect(rulesStale)
 	case s.hub.draining:
 		s.disconnect(shutDown)
 	case s.checkpoints:

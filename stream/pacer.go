@@ -5,7 +5,6 @@ import (
 
 	"golang.org/x/time/rate"
 
-	"firehose/storage"
 	"firehose/storage/status"
 )
 
@@ -23,7 +22,7 @@ func newPacer(perSecond float64) *pacer {
 }
 
 // allow returns how many of events may go now. Deletes are free.
-func (p *pacer) allow(events []*storage.Event, now time.Time) int {
+func (p *pacer) allow(events []hit, now time.Time) int {
 	if p == nil {
 		return len(events)
 	}
@@ -38,7 +37,7 @@ func (p *pacer) allow(events []*storage.Event, now time.Time) int {
 	return len(events)
 }
 
-func (p *pacer) spend(events []*storage.Event, now time.Time) {
+func (p *pacer) spend(events []hit, now time.Time) {
 	if p == nil {
 		return
 	}

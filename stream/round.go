@@ -2,10 +2,12 @@ package stream
 
 import (
 	"runtime"
+	"slices"
 
 	"firehose/filters"
 	"firehose/storage"
 	"firehose/storage/status"
+	"firehose/stream/wire"
 )
 
 // lane tells the two kinds of round apart, since one may pause for the other.
@@ -28,8 +30,11 @@ type round struct {
 	touched []*feed
 	members []*Stream
 
-	subject filters.Subject
-	event   *storage.Event
+	// What the round knows of the event that it is matching.
+	event       *storage.Event
+	subject     filters.Subject
+	shaped      [wire.Compliance + 1]string
+	matchedSets []*ruleSet
 }
 
 func (r *round) reset() {
@@ -54,24 +59,45 @@ func (r *round) wants(feed *feed) bool {
 	return r.serves(feed) && (r.event.Kind == status.KindStatus || feed.Deletes == MatchingDeletes)
 }
 
-// hit gives the current event to a feed.
-func (r *round) hit(feed *feed) {
+// hit gives the current event to a feed, with the stored rules that it matches.
+func (r *round) hit(feed *feed, rules string) {
 	own := &feed.lanes[r.lane]
 	if len(own.hits) == 0 {
 		r.touched = append(r.touched, feed)
 	}
-	own.hits = append(own.hits, r.event)
+	own.hits = append(own.hits, hit{r.event, r.shape(feed.Shape, rules != ""), rules})
+}
+
+// shape returns the current event's JSON for a feed, made once for all of them.
+func (r *round) shape(shape wire.Shape, namesRules bool) string {
+	if shape == wire.V1 && !namesRules {
+		return r.event.JSON
+	}
+	switch shaped := &r.shaped[shape]; {
+	case *shaped != "":
+	case shape == wire.V1:
+		*shaped = r.event.JSONWithout(matchingRulesMember) // Archives have one of their own.
+	default:
+		*shaped = shape.Of(&r.event.Event)
+	}
+	return r.shaped[shape]
 }
 
 // match sorts a round's page into the hits of its feeds.
 func (h *Hub) match(r *round) {
 	everyStatus, everyDelete := r.served(h.everyStatus), r.served(h.everyDelete)
 	indexed := r.lane == liveLane || r.hasIndexedMember()
-	wants, hit := r.wants, r.hit
+	wanted, found := r.wanted, r.found
 	for _, event := range r.page.events {
-		r.event = event
+		r.event, r.shaped = event, [len(r.shaped)]string{}
 		subject := &event.Event
-		if event.Kind == status.KindDelete {
+		switch event.Kind {
+		case status.KindRules:
+			if r.lane == liveLane {
+				h.changeRules(event)
+			}
+			continue
+		case status.KindDelete:
 			r.matchEveryDelete(everyDelete)
 			if subject = h.routeOf(event); subject == nil {
 				r.hitAll(h.feeds)
@@ -80,15 +106,57 @@ func (h *Hub) match(r *round) {
 		}
 		for _, feed := range everyStatus {
 			if r.wants(feed) {
-				r.hit(feed)
+				r.hit(feed, "")
 			}
 		}
 		if indexed {
 			r.subject.Reset(subject)
-			h.index.Match(&r.subject, wants, hit)
+			h.index.Match(&r.subject, wanted, found)
+			r.hitRuleFeeds()
 		}
 	}
 }
+
+func (r *round) wanted(t target) bool {
+	if t.rule == nil {
+		return r.wants(t.feed)
+	}
+	return slices.ContainsFunc(t.rule.set.feeds, r.wants)
+}
+
+func (r *round) found(t target) {
+	if t.rule == nil {
+		r.hit(t.feed, "")
+		return
+	}
+	matched := &t.rule.set.matched[r.lane]
+	if len(*matched) == 0 {
+		r.matchedSets = append(r.matchedSets, t.rule.set)
+	}
+	*matched = append(*matched, t.rule)
+}
+
+// hitRuleFeeds gives the current event, once, to the feeds of each set in which rules have matched.
+func (r *round) hitRuleFeeds() {
+	for _, set := range r.matchedSets {
+		matched, rules := set.matched[r.lane], ""
+		if r.event.Kind == status.KindStatus {
+			rules = matchingRules(matched)
+		}
+		for _, feed := range set.feeds {
+			if r.wants(feed) && r.passes(feed) {
+				r.hit(feed, rules)
+			}
+		}
+		clear(matched)
+		set.matched[r.lane] = matched[:0]
+	}
+	clear(r.matchedSets)
+	r.matchedSets = r.matchedSets[:0]
+}
+
+// passes applies a filter that only narrows, and so is not in the index.
+func (r *round) passes(feed *feed) bool { return feed.Filter == nil || feed.Filter.Match(&r.subject) }
 
 // routeOf returns what filters judge a delete by: its original, or else its
 // own ids. It is nil if the original has been trimmed since, when nobody can
@@ -107,8 +175,8 @@ func (h *Hub) routeOf(event *storage.Event) *status.Event {
 func (r *round) matchEveryDelete(feeds []*feed) {
 	r.subject.Reset(&r.event.Event)
 	for _, feed := range feeds {
-		if feed.Deletes == AllDeletes || feed.Filter == nil || feed.Filter.Match(&r.subject) {
-			r.hit(feed)
+		if feed.Deletes == AllDeletes || r.passes(feed) {
+			r.hit(feed, "")
 		}
 	}
 }
@@ -116,7 +184,7 @@ func (r *round) matchEveryDelete(feeds []*feed) {
 func (r *round) hitAll(feeds map[feedKey]*feed) {
 	for _, feed := range feeds {
 		if r.wants(feed) {
-			r.hit(feed)
+			r.hit(feed, "")
 		}
 	}
 }
@@ -133,7 +201,7 @@ func (r *round) served(feeds map[*feed]struct{}) (served []*feed) {
 // hasIndexedMember spares a replay of everything the parsing that other streams' filters would need.
 func (r *round) hasIndexedMember() bool {
 	for _, stream := range r.members {
-		if stream.feed.entry != nil {
+		if stream.feed.entry != nil || stream.feed.rules != nil {
 			return true
 		}
 	}

@@ -149,6 +149,9 @@ func (h *Hub) skipTo(seq uint64) {
 			h.fallBehind(stream, stream.position())
 		}
 	}
+	for _, set := range h.ruleSets {
+		h.dropRules(set, errTailBehind) // It may have missed a change.
+	}
 	h.ring.clear()
 	h.level = seq
 	h.wakeReplay()
@@ -168,6 +171,11 @@ func (h *Hub) changeEpoch(state storage.State) {
 		}
 		if stream.opened = min(stream.opened, shared); stream.end != noEnd {
 			stream.end = min(stream.end, shared)
+		}
+	}
+	for _, set := range h.ruleSets {
+		if !related || set.backlog != nil || set.asOf > shared {
+			h.dropRules(set, errTailBehind) // It may have had a change that is lost.
 		}
 	}
 	h.state, h.level = state, min(h.level, shared)
@@ -217,9 +225,7 @@ func (t *tailer) deliver(batches run) (writes int) {
 func (h *Hub) liveRound() (writes int) {
 	round := &h.live
 	defer round.reset()
-	if len(h.streams) > 0 {
-		h.match(round)
-	}
+	h.match(round)
 	for _, feed := range round.touched {
 		for _, stream := range feed.streams {
 			if stream.live {

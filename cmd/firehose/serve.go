@@ -52,6 +52,7 @@ type tuningFlags struct {
 	MaxPhrases     count    `group:"Limits" default:"10000" help:"The phrases in track."`
 	MaxUsers       count    `group:"Limits" default:"100000" help:"The users in follow."`
 	MaxBoxes       count    `group:"Limits" default:"1000" help:"The boxes in locations."`
+	MaxRules       count    `group:"Limits" default:"25000" help:"The stored rules of a token."`
 	MaxRuleLength  count    `group:"Limits" default:"2048" help:"The characters in a rule."`
 }
 
@@ -93,7 +94,7 @@ func (t tuningFlags) options(listen string) api.Options {
 		},
 		Streams: stream.Options{Heartbeat: t.Heartbeat, StallTimeout: t.StallTimeout, RingBytes: int(t.RingBytes)},
 		Limits: api.Limits{
-			IngestBytes: int64(t.MaxIngestBytes), FilterBytes: int64(t.MaxFilterBytes),
+			IngestBytes: int64(t.MaxIngestBytes), FilterBytes: int64(t.MaxFilterBytes), Rules: int(t.MaxRules),
 			Status: status.Limits{Bytes: int(t.MaxStatusBytes), Nesting: int(t.MaxNesting)},
 			Filters: filters.Limits{
 				Phrases: int(t.MaxPhrases), Users: int(t.MaxUsers), Boxes: int(t.MaxBoxes),

@@ -1,6 +1,9 @@
 package status
 
-import "strconv"
+import (
+	"strconv"
+	"strings"
+)
 
 // Kind tells what an event is. The values are stored in the log.
 type Kind uint8
@@ -9,6 +12,8 @@ type Kind uint8
 const (
 	KindStatus Kind = 1
 	KindDelete Kind = 2
+	// KindRules is a change of stored rules. It is for nodes, and no stream carries it.
+	KindRules Kind = 3
 )
 
 // Event is one item of the log.
@@ -43,7 +48,7 @@ func NewDelete(id, author ID, unixMilli int64) Event {
 // be asked from two goroutines at once.
 func (e *Event) Status() *Status {
 	if e.status == nil {
-		e.status = reparse(e.JSON, nil).status
+		e.status = reparse(e.JSON, omissions{}).status
 	}
 	return e.status
 }
@@ -52,6 +57,14 @@ func (e *Event) Status() *Status {
 // which gone is true are deleted: quotes of them are cut at any depth. It
 // reports false if the status itself, or what it reposts, is gone.
 func (e *Event) Without(gone func(ID) bool) (Event, bool) {
-	kept := reparse(e.JSON, gone)
+	kept := reparse(e.JSON, omissions{gone: gone})
 	return kept, kept.Kind == KindStatus
+}
+
+// JSONWithout returns a status's JSON without one of the top-level members that no filter reads.
+func (e *Event) JSONWithout(member string) string {
+	if !strings.Contains(e.JSON, member) {
+		return e.JSON
+	}
+	return reparse(e.JSON, omissions{member: member}).JSON
 }

@@ -86,7 +86,7 @@ func (p *Parser) readStatus(object *statusObject) bool {
 	}
 	status.Entities.HasMedia = status.Entities.HasMedia || hasMedia
 	status.ID = p.resolveID(object.id, "id")
-	object.withheld = object.withheld || status.Author.Protected || p.gone != nil && p.gone(status.ID)
+	object.withheld = object.withheld || status.Author.Protected || p.omit.gone != nil && p.omit.gone(status.ID)
 	return true
 }
 
@@ -102,7 +102,7 @@ func (p *Parser) readOther(object *statusObject, member *members) {
 		if value == "null" {
 			member.cut()
 		}
-	case "cursor":
+	case "cursor", cmp.Or(p.omit.member, "cursor"):
 		if object.top {
 			member.cut()
 		}

@@ -30,12 +30,21 @@ type Parser struct {
 	NewID func() ID
 	// Now is the time of arrival, for events that carry no time of their own.
 	Now time.Time
+	// Anonymous takes a status without an author, for trying filters on.
+	Anonymous bool
 
 	scanner
 	edits    []edit
 	embedded []ID
+	omit     omissions
+}
+
+// omissions are what to cut from a status beyond what is always cut.
+type omissions struct {
 	// gone reports deleted statuses, to be withheld like protected ones. It may be nil.
 	gone func(ID) bool
+	// member names a top-level member, unless it is empty.
+	member string
 }
 
 // Parse validates and completes one line. The event does not refer to line.
@@ -63,10 +72,10 @@ var reparsers = sync.Pool{New: func() any {
 
 // reparse reads a status that Parse has already completed. A withheld status
 // comes back without a kind.
-func reparse(line string, gone func(ID) bool) Event {
+func reparse(line string, omit omissions) Event {
 	p := reparsers.Get().(*Parser)
 	defer reparsers.Put(p)
-	p.gone = gone
+	p.omit = omit
 	p.scratch = append(p.scratch[:0], line...)
 	event, err := p.parse(p.scratch, line)
 	if err != nil {
@@ -94,7 +103,7 @@ func (p *Parser) parse(data []byte, text string) (Event, error) {
 		return Event{}, ErrSkipped
 	case !line.hasText:
 		return Event{}, errors.New(`the status has no "text": the least is {"text":"hi","user":{"id_str":"7"}}`)
-	case line.status.Author.ID == 0:
+	case line.status.Author.ID == 0 && !p.Anonymous:
 		return Event{}, errors.New(`the status has no author: give "user" an "id_str"`)
 	case line.withheld:
 		return Event{}, ErrSkipped

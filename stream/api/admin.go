@@ -2,7 +2,6 @@ package api
 
 import (
 	"encoding/json"
-	"errors"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -53,21 +52,6 @@ func (w *words) UnmarshalJSON(data []byte) error {
 type createdToken struct {
 	JWT string `json:"token"`
 	storage.Token
-}
-
-// readJSON decodes a request's body into a struct. It refuses unknown members,
-// since a misspelt one would otherwise fall back to its default in silence.
-func readJSON[T any](c echo.Context, limit int64, into *T) error {
-	decoder := json.NewDecoder(http.MaxBytesReader(c.Response(), c.Request().Body, limit))
-	decoder.DisallowUnknownFields()
-	err := decoder.Decode(into)
-	if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
-		return tooLarge("the body", limit, "send less at a time")
-	}
-	if err != nil {
-		return refuse(http.StatusBadRequest, "bad_request", "the body is not the JSON object that this route takes: "+err.Error())
-	}
-	return nil
 }
 
 func (s *Server) createToken(c echo.Context) error {

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"strings"
 	"sync"
 	"time"
 
@@ -160,8 +159,7 @@ func (in *ingestion) store(ctx context.Context, log *storage.Log, idempotency st
 
 func (in *ingestion) reject(line int, message string) {
 	if in.reply.Rejected++; len(in.reply.Errors) < maxListedErrors {
-		const maxMessage = 300 // A message may quote the line's own member names.
-		in.reply.Errors = append(in.reply.Errors, rejectedLine{line, strings.Clone(message[:min(len(message), maxMessage)])})
+		in.reply.Errors = append(in.reply.Errors, rejectedLine{line, clip(message)})
 	}
 }
 

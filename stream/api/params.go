@@ -1,9 +1,7 @@
 package api
 
 import (
-	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"mime"
 	"net/http"
@@ -29,6 +27,8 @@ type params struct {
 	err    error
 }
 
+func newParams() *params { return &params{values: make(url.Values), read: make(map[string]bool)} }
+
 func badParameter(name, want string) *problem {
 	p := refuse(http.StatusBadRequest, "bad_parameter", fmt.Sprintf("%s must be %s", name, want))
 	p.Parameter = name
@@ -52,19 +52,12 @@ func parseParams(encoded string, into url.Values) error {
 // readForm adds the parameters in a request's body.
 func readForm(c echo.Context, limit int64, into url.Values) error {
 	request := c.Request()
-	errTooLarge := func() error { return tooLarge("the filter", limit, "split it over several streams") }
-	if request.ContentLength > limit || int64(len(request.URL.RawQuery)) > limit {
-		return errTooLarge()
+	if int64(len(request.URL.RawQuery)) > limit {
+		return tooLarge("the query", limit, "split the filter over several streams")
 	}
-	if request.ContentLength == 0 {
-		return nil
-	}
-	form, err := io.ReadAll(http.MaxBytesReader(c.Response(), request.Body, limit))
-	if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
-		return errTooLarge()
-	}
+	form, err := readAll(c, limit)
 	if err != nil {
-		return refuse(http.StatusBadRequest, "bad_body", "the body did not arrive whole: send it again")
+		return err
 	}
 	contentType, _, _ := mime.ParseMediaType(request.Header.Get(echo.HeaderContentType))
 	if len(form) > 0 && contentType != "" && contentType != echo.MIMEApplicationForm {
@@ -132,13 +125,15 @@ func (p *params) time(name string) time.Time {
 	return value
 }
 
-// ignored names the parameters that nothing has read, in a form that is safe in a header.
-func (p *params) ignored() string {
+// nameIgnored names in a header the parameters that nothing has read.
+func (p *params) nameIgnored(header http.Header) {
 	var names []string
 	for _, name := range slices.Sorted(maps.Keys(p.values)) {
 		if !p.read[name] && len(names) < maxIgnored {
 			names = append(names, url.QueryEscape(name[:min(len(name), maxIgnoredName)]))
 		}
 	}
-	return strings.Join(names, ", ")
+	if len(names) > 0 {
+		header.Set(ignoredHeader, strings.Join(names, ", "))
+	}
 }

@@ -33,6 +33,8 @@ type problem struct {
 	Parameter string `json:"parameter,omitempty"`
 	Position  int    `json:"position,omitempty"`
 	Oldest    string `json:"oldest,omitempty"`
+	// ConnectionIssue is what X's clients tell refusals of a stream apart by.
+	ConnectionIssue string `json:"connection_issue,omitempty"`
 }
 
 func (p *problem) Error() string { return p.Detail }
@@ -60,6 +62,7 @@ var knownErrors = []struct {
 	{storage.ErrNoConnection, http.StatusNotFound, "not_found"},
 	{storage.ErrTooManyConnections, http.StatusTooManyRequests, "too_many_connections"},
 	{storage.ErrCursorInvalid, http.StatusBadRequest, "cursor_invalid"},
+	{storage.ErrTooManyRules, http.StatusRequestEntityTooLarge, "too_large"},
 	{storage.ErrFull, http.StatusServiceUnavailable, "storage_full"},
 	{stream.ErrCursorAhead, http.StatusBadRequest, "cursor_ahead"},
 	{stream.ErrDraining, http.StatusServiceUnavailable, "draining"},
@@ -79,15 +82,20 @@ func problemOf(err error) *problem {
 		// The cause names addresses, so it is for the log alone.
 		return refuse(http.StatusServiceUnavailable, "storage_unavailable", "storage is unavailable: try again shortly")
 	}
+	if errors.Is(err, stream.ErrNoRules) {
+		p := refuse(http.StatusConflict, "no_rules", err.Error())
+		p.Title, p.ConnectionIssue = "ConnectionException", "RuleConfigurationIssue"
+		return p
+	}
 	if expired, ok := errors.AsType[*stream.ExpiredError](err); ok {
 		p := refuse(http.StatusGone, "cursor_expired", expired.Error())
 		p.Oldest = expired.Oldest.String()
 		return p
 	}
 	if bad, ok := errors.AsType[*filters.Error](err); ok {
-		p := refuse(http.StatusNotAcceptable, "bad_filter", bad.Error())
+		p := refuse(http.StatusNotAcceptable, "bad_filter", err.Error())
 		if bad.TooLarge {
-			p = refuse(http.StatusRequestEntityTooLarge, "too_large", bad.Error())
+			p = refuse(http.StatusRequestEntityTooLarge, "too_large", err.Error())
 		}
 		p.Parameter, p.Position = bad.Param, bad.Position
 		return p

@@ -2,26 +2,23 @@ package api
 
 import (
 	"cmp"
-	"context"
-	"crypto/sha256"
-	"io"
-	"maps"
 	"mime"
 	"net/http"
-	"net/url"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/labstack/echo/v4"
 
-	"firehose/auth"
-	"firehose/filters"
 	"firehose/storage"
 	"firehose/stream"
 	"firehose/stream/wire"
 )
 
-const lastEventIDHeader = "Last-Event-ID"
+const (
+	lastEventIDHeader  = "Last-Event-ID"
+	maxBackfillMinutes = 365 * 24 * 60
+)
 
 // accepts reports whether an Accept or Accept-Encoding header lists a value, with a weight above zero.
 func accepts(request *http.Request, header, value string) bool {
@@ -52,15 +49,21 @@ func givenCursor(request *http.Request, p *params) string {
 	return cmp.Or(request.Header.Get(lastEventIDHeader), p.text("cursor"))
 }
 
-func readRange(request *http.Request, p *params) (stream.Range, error) {
+func readRange(request *http.Request, p *params, now time.Time) (stream.Range, error) {
 	count := p.integer("count")
 	r := stream.Range{
 		StartTime: p.time("start_time"), EndTime: p.time("end_time"), Back: uint64(max(count, -count)),
 		EndAtHead: !p.boolean("live", true) || count < 0,
 		SkipGaps:  p.choice("on_gap", "skip", "fail") == "skip",
 	}
+	switch minutes := p.integer("backfill_minutes"); {
+	case minutes < 0 || minutes > maxBackfillMinutes:
+		p.fail("backfill_minutes", "from 0 to "+strconv.Itoa(maxBackfillMinutes))
+	case minutes > 0 && r.StartTime.IsZero():
+		r.StartTime = now.Add(-time.Duration(minutes) * time.Minute)
+	}
 	if !r.StartTime.IsZero() && count != 0 {
-		p.fail("count", "left out when start_time is given")
+		p.fail("count", "left out when start_time or backfill_minutes is given")
 	}
 	if !r.StartTime.IsZero() && !r.EndTime.IsZero() && r.EndTime.Before(r.StartTime) {
 		p.fail("end_time", "after start_time")
@@ -77,48 +80,4 @@ func readRange(request *http.Request, p *params) (stream.Range, error) {
 		r.Cursor = &cursor
 	}
 	return r, nil
-}
-
-var deleteModes = map[string]stream.Deletes{
-	"": stream.MatchingDeletes, "matching": stream.MatchingDeletes, "all": stream.AllDeletes, "none": stream.NoDeletes,
-}
-
-func (s *Server) readSelection(ctx context.Context, route streamRoute, token *storage.Token, p *params, epoch uint64) (stream.Selection, error) {
-	sampleKey, err := s.log.SampleKey(ctx, epoch)
-	if err != nil {
-		return stream.Selection{}, err
-	}
-	unbounded := auth.Allows(token, auth.Firehose)
-	values := maps.Clone(p.values)
-	aliased := unbounded && values.Has("identifier")
-	if aliased {
-		values["seed"] = append(values["seed"], values["identifier"]...)
-	}
-	query, err := filters.Parse(values, filters.Options{
-		Limits: s.options.Limits.Filters, SampleKey: sampleKey,
-		Select: route.selects, DefaultPercent: route.percent, Unanchored: unbounded,
-	})
-	if err == nil && route.percent > 0 {
-		err = checkShare(token, query.Share)
-	}
-	if err != nil {
-		return stream.Selection{}, err
-	}
-
-	selection := stream.Selection{Filter: query.Filter, Deletes: stream.OnlyDeletes}
-	if !route.onlyDeletes {
-		selection.Deletes = deleteModes[p.choice("deletes", "matching", "all", "none")]
-	}
-	used := url.Values{"default percent": {strconv.FormatFloat(route.percent, 'g', -1, 64)}}
-	for _, name := range query.Read {
-		used[name], p.read[name] = values[name], true
-	}
-	p.read["identifier"] = aliased && p.read["seed"]
-	if query.Filter != nil {
-		hash := sha256.New()
-		hash.Write(sampleKey)
-		_, _ = io.WriteString(hash, used.Encode()) // A hash takes everything.
-		hash.Sum(selection.FilterKey[:0])
-	}
-	return selection, nil
 }

@@ -35,6 +35,10 @@ func (s *Server) routes() http.Handler {
 		}
 	}
 
+	e.GET("/2/tweets/search/stream/rules", s.listRules, s.require(auth.Filter))
+	e.POST("/2/tweets/search/stream/rules", s.editRules, s.require(auth.Filter))
+	e.POST("/v1/explain", s.explain, s.require(auth.Filter))
+
 	e.GET("/v1/tokens", s.listTokens, s.require(auth.Admin))
 	e.POST("/v1/tokens", s.createToken, s.require(auth.Admin))
 	e.DELETE("/v1/tokens/:name", s.revokeToken, s.require(auth.Admin))

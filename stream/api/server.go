@@ -55,6 +55,8 @@ type Limits struct {
 	Filters filters.Limits
 	// IngestBytes bounds a body once unpacked, and FilterBytes a stream's parameters.
 	IngestBytes, FilterBytes int64
+	// Rules bounds the stored rules of one token.
+	Rules int
 }
 
 // Server is one firehose node.

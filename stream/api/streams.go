@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"net/http"
-	"net/url"
 	"time"
 
 	"github.com/labstack/echo/v4"
@@ -31,6 +30,11 @@ type streamRoute struct {
 	// percent is the size of a sample route's default sample.
 	percent     float64
 	onlyDeletes bool
+	// stored makes the route select by the token's stored rules.
+	stored bool
+	shape  wire.Shape
+	// partitions is how many a v2 route has when the request names only one of them.
+	partitions int
 }
 
 func v1Paths(name string) []string {
@@ -42,25 +46,29 @@ var streamRoutes = []streamRoute{
 	{paths: v1Paths("sample"), scopes: []auth.Scope{auth.Sample}, percent: 1},
 	{paths: v1Paths("filter"), scopes: []auth.Scope{auth.Filter}, selects: true},
 	{paths: v1Paths("deletes"), scopes: []auth.Scope{auth.Sample, auth.Filter}, onlyDeletes: true},
+
+	{paths: []string{"/2/tweets/firehose/stream"}, scopes: []auth.Scope{auth.Firehose}, shape: wire.V2, partitions: 20},
+	{paths: []string{"/2/tweets/sample/stream"}, scopes: []auth.Scope{auth.Sample}, shape: wire.V2, percent: 1},
+	{paths: []string{"/2/tweets/sample10/stream"}, scopes: []auth.Scope{auth.Sample}, shape: wire.V2, percent: 10, partitions: 2},
+	{paths: []string{"/2/tweets/search/stream"}, scopes: []auth.Scope{auth.Filter}, shape: wire.V2, stored: true},
+	{paths: []string{"/2/tweets/compliance/stream"}, scopes: []auth.Scope{auth.Sample, auth.Filter}, shape: wire.Compliance, onlyDeletes: true, partitions: 4},
 }
 
 func (s *Server) streamHandler(route streamRoute) echo.HandlerFunc {
 	return func(c echo.Context) error {
-		p := &params{values: make(url.Values), read: make(map[string]bool)}
+		p := newParams()
 		ticket, form, err := s.admit(c, route, p)
 		switch {
 		case errors.Is(err, stream.ErrFinished):
 			return c.NoContent(http.StatusNoContent)
 		case err != nil && wantsSSE(c.Request()) && problemOf(err).Status == http.StatusServiceUnavailable:
-			return s.deferSSE(c, p, err)
+			return s.deferSSE(c, route, p, err)
 		case err != nil:
 			return err
 		}
 		header := streamHeader(c, form)
 		header.Set(cursorHeader, ticket.Start.String())
-		if ignored := p.ignored(); ignored != "" {
-			header.Set(ignoredHeader, ignored)
-		}
+		p.nameIgnored(header)
 		if request := c.Request(); sink.Direct && request.TLS == nil && request.ProtoMajor == 1 {
 			return s.attachSocket(c, ticket, form)
 		}
@@ -97,11 +105,11 @@ func (s *Server) admit(c echo.Context, route streamRoute, p *params) (*stream.Ti
 		// EventSource comes back after every 200, and stops at a 204.
 		RefuseFinished: form.SSE && request.Header.Get(lastEventIDHeader) != "",
 	}
-	if asked.Range, err = readRange(request, p); err != nil {
-		return nil, form, err
-	}
 	state, err := s.log.State(ctx)
 	if err != nil {
+		return nil, form, err
+	}
+	if asked.Range, err = readRange(request, p, time.UnixMilli(state.Now)); err != nil {
 		return nil, form, err
 	}
 	if asked.Selection, err = s.readSelection(ctx, route, token, p, state.Epoch); err != nil {
@@ -157,7 +165,7 @@ func (s *Server) attachSocket(c echo.Context, ticket *stream.Ticket, form wire.F
 
 // deferSSE turns a passing refusal into a stream that ends at once, since
 // EventSource gives up for good on any status but 200. The client keeps its place.
-func (s *Server) deferSSE(c echo.Context, p *params, cause error) error {
+func (s *Server) deferSSE(c echo.Context, route streamRoute, p *params, cause error) error {
 	form := wire.Form{SSE: true}
 	cursor := givenCursor(c.Request(), p)
 	if _, err := storage.ParseCursor(cursor); err != nil {
@@ -166,7 +174,7 @@ func (s *Server) deferSSE(c echo.Context, p *params, cause error) error {
 	var buffer wire.Buffer
 	buffer.Reset(form)
 	buffer.AddRetry(stream.RetryMillis)
-	buffer.AddNotice(wire.Disconnect{Code: 1, Reason: s.note(cause, c).Detail, Retry: true}, cursor)
+	buffer.AddDisconnect(wire.Disconnect{Code: 1, Reason: s.note(cause, c).Detail, Retry: true}, route.shape, cursor)
 	buffer.Seal()
 	return c.Blob(http.StatusOK, streamHeader(c, form).Get(echo.HeaderContentType), buffer.Bytes)
 }

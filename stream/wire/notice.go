@@ -1,7 +1,5 @@
 package wire
 
-import "encoding/json"
-
 // Notice is a message about the stream itself.
 type Notice interface {
 	// name is the notice's key in its message, and its SSE event name.
@@ -44,7 +42,23 @@ func (Gap) name() string        { return "gap" }
 func (Disconnect) name() string { return "disconnect" }
 
 // AddNotice appends a notice.
-func (b *Buffer) AddNotice(notice Notice, cursor string) {
-	body, _ := json.Marshal(notice) // Strings and integers always encode.
-	b.Add(Message{Name: notice.name(), JSON: `{"` + notice.name() + `":` + string(body) + `}`, Cursor: cursor})
+func (b *Buffer) AddNotice(notice Notice, cursor string) { b.Add(messageOf(notice, cursor)) }
+
+func messageOf(notice Notice, cursor string) Message {
+	return Message{Name: notice.name(), JSON: `{"` + notice.name() + `":` + marshal(notice) + `}`, Cursor: cursor}
+}
+
+type v2Goodbye struct {
+	Title  string `json:"title"`
+	Type   string `json:"disconnect_type"`
+	Detail string `json:"detail"`
+}
+
+// AddDisconnect appends a disconnect. On a v2 stream it also has the form that X's clients look for.
+func (b *Buffer) AddDisconnect(disconnect Disconnect, shape Shape, cursor string) {
+	message := messageOf(disconnect, cursor)
+	if shape != V1 {
+		message.Extra = `,"errors":[` + marshal(v2Goodbye{"operational-disconnect", "OperationalDisconnect", disconnect.Reason}) + `]`
+	}
+	b.Add(message)
 }

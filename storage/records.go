@@ -1,0 +1,35 @@
+package storage
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+)
+
+// scanStep is how many items one command reads or writes, so that none keeps Redis long.
+const scanStep = 500
+
+// fields returns those of the named fields that a hash has.
+func (s *Store) fields(ctx context.Context, key string, names []string) (map[string]string, error) {
+	found := make(map[string]string)
+	for chunk := range slices.Chunk(names, scanStep) {
+		values, err := s.client.HMGet(ctx, key, chunk...).Result()
+		if err != nil {
+			return nil, failure(err)
+		}
+		for i, value := range values {
+			if text, ok := value.(string); ok {
+				found[chunk[i]] = text
+			}
+		}
+	}
+	return found, nil
+}
+
+func decodeRecord[T any](text string) (record T, err error) {
+	if err := json.Unmarshal([]byte(text), &record); err != nil {
+		return record, fmt.Errorf("%w: a stored %T is corrupt: %w", ErrUnavailable, record, err)
+	}
+	return record, nil
+}
