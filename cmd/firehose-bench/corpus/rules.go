@@ -24,8 +24,8 @@ func Matches(rules []Rule) Selection {
 // A matching rule takes about one status in 1,000, so that 1,000 of them deliver
 // about as many statuses as a plain stream does.
 const (
-	fewestMatches = Size / 2000
-	mostMatches   = Size / 400
+	fewestMatches = Size / 1400
+	mostMatches   = Size / 300
 )
 
 // Rules returns distinct rules: first some that match statuses, then quiet ones that

@@ -1,21 +1,24 @@
 package corpus
 
-import "bytes"
+import (
+	"bytes"
+	"encoding/binary"
+)
 
-// The sequence number is a member of its own, of fixed width, which every system
-// passes through.
+// The sequence number is a member of its own, which every system passes through.
+// It is eight letters, A to P for four bits each and the lowest first, so that a
+// reader decodes it from one machine word.
 const (
 	seqPrefix = `"seq":"`
-	seqDigits = 9
+	seqDigits = 8
 )
 
 func appendSeq(buffer []byte, seq int) []byte {
-	var digits [seqDigits]byte
-	for i := seqDigits - 1; i >= 0; i-- {
-		digits[i] = '0' + byte(seq%10)
-		seq /= 10
+	buffer = append(buffer, seqPrefix...)
+	for digit := range seqDigits {
+		buffer = append(buffer, 'A'+byte(seq>>(4*digit)&0xf))
 	}
-	return append(append(append(buffer, seqPrefix...), digits[:]...), '"')
+	return append(buffer, '"')
 }
 
 // SeqFinder reads sequence numbers from messages, however a system wraps its statuses.
@@ -34,11 +37,9 @@ func (f *SeqFinder) Find(message []byte) (seq int, found bool) {
 		}
 		f.offset = offset
 	}
-	for _, digit := range message[f.offset+len(seqPrefix) : f.offset+width] {
-		if digit-'0' > 9 {
-			return 0, false
-		}
-		seq = seq*10 + int(digit-'0')
-	}
-	return seq, true
+	word := binary.LittleEndian.Uint64(message[f.offset+len(seqPrefix):]) - 'A'*0x0101010101010101
+	found = word&0xf0f0f0f0f0f0f0f0 == 0
+	word = (word | word>>4) & 0x00ff00ff00ff00ff
+	word = (word | word>>8) & 0x0000ffff0000ffff
+	return int(uint32(word | word>>16)), found
 }

@@ -9,20 +9,23 @@ import (
 )
 
 const (
+	// tick groups the statuses of a fast schedule, so that every server that keeps
+	// up is sent the same requests.
+	tick = time.Millisecond
 	// behindAfter is how long after the schedule's end a server may still be delivering.
 	behindAfter = 250 * time.Millisecond
 	// maxPacedBatch caps a request to a server that has let many statuses come due.
 	maxPacedBatch = 500
 )
 
-// schedule spreads statuses evenly over time.
+// schedule spreads statuses evenly over ticks.
 type schedule struct {
 	span
 	perSecond int
 }
 
 func (s schedule) due(seq int) time.Duration {
-	return time.Duration(seq-s.first) * time.Second / time.Duration(s.perSecond)
+	return (time.Duration(seq-s.first) * time.Second / time.Duration(s.perSecond)).Truncate(tick)
 }
 
 // Pace publishes at a fixed rate, and times every delivery from when its status was

@@ -21,6 +21,8 @@ type Run struct {
 	Statuses, Deliveries int
 	// Elapsed runs from the start to the last delivery.
 	Elapsed time.Duration
+	// Watched is the time in which the CPU was used. It outlasts Elapsed after a stall.
+	Watched time.Duration
 	// ServerCPU includes Redis.
 	ServerCPU, GeneratorCPU time.Duration
 	// Stalled means that deliveries stopped while some were owed.
@@ -61,7 +63,7 @@ func (r *Rig) run(ctx context.Context, plan plan) (Run, error) {
 	}()
 	run, err := r.drain(ctx, start, plan)
 	run.Statuses, run.Deliveries = r.published-publishedBefore, r.delivered-deliveredBefore
-	run.GeneratorCPU = host.OwnCPU() - generatorBefore
+	run.Watched, run.GeneratorCPU = time.Since(start), host.OwnCPU()-generatorBefore
 	after, usageErr := r.server.Usage()
 	run.ServerCPU = after.CPU - before.CPU
 

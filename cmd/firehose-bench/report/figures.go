@@ -44,9 +44,9 @@ func millis(duration time.Duration) float64 {
 	return duration.Seconds() * 1000
 }
 
-func serverShare(r workload.Result) float64 { return r.ServerCPU.Seconds() / r.Elapsed.Seconds() }
+func serverShare(r workload.Result) float64 { return r.ServerCPU.Seconds() / r.Watched.Seconds() }
 
-func generatorShare(r workload.Result) float64 { return r.GeneratorCPU.Seconds() / r.Elapsed.Seconds() }
+func generatorShare(r workload.Result) float64 { return r.GeneratorCPU.Seconds() / r.Watched.Seconds() }
 
 // rounds is the measurements of one workload on one system.
 type rounds []workload.Result

@@ -48,7 +48,7 @@ func Summary(name workload.Name, result workload.Result) string {
 	for _, row := range slices.Concat(peerRows, ruleRows) {
 		if row.workload == name || row.baseline == name {
 			title, _, _ := strings.Cut(row.title, ":")
-			return fmt.Sprintf("%s: %s; CPU %s", title, one.cell(row.figure), cpuCell(one))
+			return fmt.Sprintf("%s: %s; server / generator CPU: %s", title, one.cell(row.figure), cpuCell(one))
 		}
 	}
 	return one.remarks()

@@ -17,7 +17,8 @@ func atRates(rates ...int) []workload.Result {
 	var results []workload.Result
 	for _, rate := range rates {
 		results = append(results, workload.Result{Run: load.Run{
-			Statuses: 2 * rate, Deliveries: 2 * rate, Elapsed: 2 * time.Second, ServerCPU: time.Second, GeneratorCPU: time.Second / 2,
+			Statuses: 2 * rate, Deliveries: 2 * rate, Elapsed: 2 * time.Second,
+			Watched: 2 * time.Second, ServerCPU: time.Second, GeneratorCPU: time.Second / 2,
 		}})
 	}
 	return results
@@ -56,7 +57,7 @@ func TestEveryPartOfATargetMustBeMeasuredAndMet(t *testing.T) {
 }
 
 func TestLessIsBetterForMemoryAndLatency(t *testing.T) {
-	paced := load.Run{P99: 30 * time.Millisecond, Elapsed: time.Second, ServerCPU: 700 * time.Millisecond}
+	paced := load.Run{P99: 30 * time.Millisecond, Watched: time.Second, ServerCPU: 700 * time.Millisecond}
 	expect(t, Results{
 		{workload.Idle, system.Firehose}:        {{BytesEach: 2000}},
 		{workload.Idle, system.NchanMemory}:     {{BytesEach: 10_000}},
