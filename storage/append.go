@@ -2,7 +2,7 @@ package storage
 
 import (
 	"context"
-	"encoding/binary"
+	"errors"
 	"slices"
 
 	"firehose/storage/status"
@@ -33,7 +33,7 @@ const (
 type commit struct {
 	events   []status.Event
 	outcomes []Outcome
-	bytes    int
+	load
 
 	// Set by the goroutine that commits, before it closes done.
 	cursor Cursor
@@ -58,8 +58,8 @@ func (l *Log) Append(ctx context.Context, events []status.Event) ([]Outcome, Cur
 	for start := 0; start < len(events); {
 		part := &commit{done: make(chan struct{})}
 		end := start
-		for ; end < len(events) && fits(end-start, part.bytes, 1, len(events[end].JSON)); end++ {
-			part.bytes += len(events[end].JSON)
+		for end < len(events) && part.take(loadOf(&events[end])) {
+			end++
 		}
 		part.events, part.outcomes = events[start:end], outcomes[start:end]
 		if err := l.await(part); err != nil {
@@ -70,8 +70,26 @@ func (l *Log) Append(ctx context.Context, events []status.Event) ([]Outcome, Cur
 	return outcomes, cursor, nil
 }
 
-func fits(events, bytes, moreEvents, moreBytes int) bool {
-	return events == 0 || events+moreEvents <= maxEntryEvents && bytes+moreBytes <= maxEntryBytes
+// load is how much of an entry some events take.
+type load struct {
+	count, bytes, embedded int
+	// An author's tombstone has the sequence number of its entry, so notices
+	// share theirs with no status.
+	notices bool
+}
+
+func loadOf(event *status.Event) load {
+	return load{1, len(event.JSON), len(event.Embedded), event.Kind.IsNotice()}
+}
+
+// take adds more if there is room for it.
+func (l *load) take(more load) bool {
+	sum := load{l.count + more.count, l.bytes + more.bytes, l.embedded + more.embedded, more.notices}
+	if l.count > 0 && (max(sum.count, sum.embedded) > maxEntryEvents || sum.bytes > maxEntryBytes || l.notices != more.notices) {
+		return false
+	}
+	*l = sum
+	return true
 }
 
 func (l *Log) await(part *commit) error {
@@ -83,7 +101,7 @@ func (l *Log) await(part *commit) error {
 	case <-part.done:
 		return part.err
 	case <-l.stopped:
-		return failure(context.Canceled)
+		return Failure(context.Canceled)
 	}
 }
 
@@ -103,12 +121,13 @@ func (l *Log) commitLoop(ctx context.Context) {
 		for len(l.commits) > 0 && len(waiting) < maxWaitingCommits {
 			waiting = append(waiting, <-l.commits)
 		}
-		n, events, bytes := 0, 0, 0
-		for ; n < len(waiting) && fits(events, bytes, len(waiting[n].events), waiting[n].bytes); n++ {
-			events, bytes = events+len(waiting[n].events), bytes+waiting[n].bytes
+		n := 0
+		var entry load
+		for n < len(waiting) && entry.take(waiting[n].load) {
+			n++
 		}
 		err := l.write(ctx, waiting[:n])
-		if err != nil && err != ErrFull { //nolint:errorlint // failure returns it bare.
+		if errors.Is(err, ErrUnavailable) {
 			n = len(waiting) // Each would wait out the same timeout in turn.
 		}
 		for _, part := range waiting[:n] {
@@ -119,92 +138,29 @@ func (l *Log) commitLoop(ctx context.Context) {
 	}
 }
 
-// knowledge is what Redis has said about ids, with what earlier events of the same entry imply.
-type knowledge struct {
-	logged, deleted map[status.ID]bool
-}
-
-var appendScript = newScript("journal.lua", "append.lua", "commit.lua")
+var appendScript = NewLoggingScript(sources, "commit.lua")
 
 // write tries the entry on the guess that Redis knows none of its ids, and
 // again without those that it does. An entry so holds only what was accepted.
 func (l *Log) write(ctx context.Context, parts []*commit) error {
-	var logged, deleted []status.ID
+	var conflicts []string
 	var cursor Cursor
 	for {
-		events := sift(parts, logged, deleted)
-		if len(events) == 0 {
-			for _, part := range parts {
-				part.cursor = cursor
+		if events := sift(parts, conflicts); len(events) > 0 {
+			answer, err := l.store.Run(ctx, appendScript, l.entryArgs(nil, events)...)
+			if err != nil {
+				return err
 			}
-			return nil
-		}
-		answer, err := l.store.run(ctx, appendScript, l.entryArgs(nil, events)...)
-		if err != nil {
-			return err
-		}
-		verdict := answer.text()
-		cursor = Cursor{answer.number(), answer.number()}
-		if verdict == "ok" {
-			placeCursors(parts, cursor)
-			l.noteWeight(answer.number())
-			return nil
-		}
-		for _, conflict := range answer {
-			if id := status.ID(binary.BigEndian.Uint64([]byte(conflict[1:]))); conflict[0] == 'L' {
-				logged = append(logged, id)
-			} else {
-				deleted = append(deleted, id)
+			verdict := answer.Text()
+			if cursor = (Cursor{answer.Number(), answer.Number()}); verdict != "ok" {
+				conflicts = append(conflicts, answer...)
+				continue
 			}
+			l.noteWeight(answer.Number())
 		}
+		placeCursors(parts, cursor)
+		return nil
 	}
-}
-
-// sift decides each event's outcome and returns those to log.
-func sift(parts []*commit, logged, deleted []status.ID) []Event {
-	total := 0
-	for _, part := range parts {
-		total += len(part.events)
-	}
-	known := knowledge{setOf(logged, total), setOf(deleted, 0)}
-	events := make([]Event, 0, total)
-	for _, part := range parts {
-		for i, event := range part.events {
-			if part.outcomes[i] = known.judge(&event); part.outcomes[i] == Logged {
-				events = append(events, Event{Event: event, Seq: uint64(len(events))})
-			}
-		}
-	}
-	return events
-}
-
-func setOf(ids []status.ID, room int) map[status.ID]bool {
-	set := make(map[status.ID]bool, len(ids)+room)
-	for _, id := range ids {
-		set[id] = true
-	}
-	return set
-}
-
-// judge decides one event, and cuts deleted quotes from it.
-func (k knowledge) judge(event *status.Event) Outcome {
-	gone := func(id status.ID) bool { return k.deleted[id] }
-	switch {
-	case gone(event.ID):
-		return Duplicate
-	case event.Kind == status.KindDelete:
-		k.deleted[event.ID] = true
-		return Logged
-	case k.logged[event.ID]:
-		return Duplicate
-	case slices.ContainsFunc(event.Embedded, gone):
-		var shown bool
-		if *event, shown = event.Without(gone); !shown {
-			return Withheld
-		}
-	}
-	k.logged[event.ID] = true
-	return Logged
 }
 
 // placeCursors gives each part the cursor of its last logged event. The entry ends at last.

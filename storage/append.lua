@@ -1,17 +1,21 @@
 -- Appends one entry, unless Redis knows something about its ids. Then nothing
 -- is written, and the caller learns what, to try again without those events.
 --
--- The entry is ARGV from index at on: nonce, events, then size, weight and
--- payload of the log's entry, size and payload of the deletes' entry, the number
--- of statuses and of deletes, and the ids of the statuses, the deletes and the
--- embedded statuses. The reply starts with 'ok' or 'conflict'; the second
--- result is true only if this call wrote the entry.
-local function append(at)
+-- The entry is ARGV from index at on, as Log.entryArgs writes it. A delete
+-- whose original is not in the log gets the origin unknown_origin: by default
+-- '0', for a status that was never here, or '1' for one that has been trimmed.
+--
+-- The reply starts with 'ok' or 'conflict', then the epoch and the head. The
+-- second result is true only if this call wrote the entry.
+local function append(at, unknown_origin)
   local STEP = 2000
-  local nonce, events, size, weight, payload, deletes_size, deletes_payload, statuses, deletes = unpack(ARGV, at, at + 8)
-  local first_status = at + 9
-  local first_delete = first_status + tonumber(statuses)
-  local first_embedded = first_delete + tonumber(deletes)
+  local nonce, events, size, weight, payload, removals, removals_size, removals_payload = unpack(ARGV, at, at + 7)
+  local first_status = at + 11
+  local first_delete = first_status + tonumber(ARGV[at + 8])
+  local first_embedded = first_delete + tonumber(ARGV[at + 9])
+  local embedded = tonumber(ARGV[at + 10])
+  local first_detail = first_embedded + embedded
+  local first_author = first_detail + embedded
 
   local function look_up(name, first, last, visit)
     for from = first, last, STEP do
@@ -22,6 +26,14 @@ local function append(at)
         end
       end
     end
+  end
+
+  -- An author's tombstone covers an embedded status unless that is known to be
+  -- later: by its own time, or by its place in the log.
+  local function covers(tombstone, id, created_at)
+    local time = redis.call('HGET', key('authors:times'), tombstone)
+    return time and created_at <= tonumber(time) and
+      tonumber(redis.call('HGET', key('log:ids'), id) or 0) < tonumber(redis.call('ZSCORE', key('authors'), tombstone))
   end
 
   local log = open_log()
@@ -36,7 +48,17 @@ local function append(at)
   end
   look_up('log:ids', first_status, first_delete - 1, conflict('L'))
   if redis.call('EXISTS', key('deletes:ids')) == 1 then
-    look_up('deletes:ids', first_status, #ARGV, conflict('T'))
+    look_up('deletes:ids', first_status, first_detail - 1, conflict('T'))
+  end
+  if embedded > 0 and redis.call('EXISTS', key('authors')) == 1 then
+    for i = 0, embedded - 1 do
+      local id, detail = ARGV[first_embedded + i], ARGV[first_detail + i]
+      local author, created_at = string.sub(detail, 1, ID_BYTES), tonumber(string.sub(detail, ID_BYTES + 2))
+      local located = string.sub(detail, ID_BYTES + 1, ID_BYTES + 1) == 'g'
+      if covers('u' .. author, id, created_at) or located and covers('g' .. author, id, created_at) then
+        conflicts[#conflicts + 1] = 'A' .. id .. author
+      end
+    end
   end
 
   if #conflicts > 3 then
@@ -51,24 +73,30 @@ local function append(at)
     return conflicts, false
   end
 
-  if deletes == events then
+  if removals == events then
     pass_maxmemory()
   end
   local start = advance(log, tonumber(events))
   local header = { start, size, nonce }
   if first_delete < first_embedded then
-    -- Each delete notes the entry that holds its original: this one, or none.
+    -- Each delete notes the entry that holds its original.
     local own = {}
     for i = first_status, first_delete - 1 do
       own[ARGV[i]] = digits(log.head)
     end
     for i = first_delete, first_embedded - 1 do
-      header[4 + i - first_delete] = own[ARGV[i]] or '0'
+      header[4 + i - first_delete] = own[ARGV[i]] or unknown_origin or '0'
     end
     look_up('log:ids', first_delete, first_embedded - 1, function(i, seq)
       header[4 + i - first_delete] = seq
     end)
-    add_entry('deletes', log, start .. ' ' .. deletes_size .. ' ' .. nonce, deletes_payload, deletes, first_delete, first_embedded - 1)
+  end
+  for i = first_author, #ARGV do
+    redis.call('ZADD', key('authors'), digits(log.head), ARGV[i])
+    redis.call('HSET', key('authors:times'), ARGV[i], digits(log.time))
+  end
+  if removals ~= '0' then
+    add_entry('deletes', log, start .. ' ' .. removals_size .. ' ' .. nonce, removals_payload, removals, first_delete, first_embedded - 1)
   end
   local total = add_entry('log', log, table.concat(header, ' '), payload, weight, first_status, first_delete - 1)
   return { 'ok', log.epoch, digits(log.head), digits(total) }, true

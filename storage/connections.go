@@ -40,7 +40,7 @@ var (
 
 const connectionsKey = prefix + "connections"
 
-var connectionsScript = newScript("connections.lua")
+var connectionsScript = NewScript(sources, "connections.lua")
 
 // Node is one server's lease on its connection records.
 type Node struct {
@@ -63,9 +63,9 @@ func (n *Node) Acquire(ctx context.Context, connection Connection, token Token, 
 	if err != nil {
 		return err
 	}
-	answer, err := n.store.run(ctx, connectionsScript, "acquire", n.id, connection.ID,
+	answer, err := n.store.Run(ctx, connectionsScript, "acquire", n.id, connection.ID,
 		token.Name, token.ID, token.MaxConnections, replace, connection.ConnectedAt.UnixMicro(), record)
-	switch answer.text() {
+	switch answer.Text() {
 	case "revoked":
 		return ErrNoToken
 	case "full":
@@ -81,7 +81,7 @@ func (n *Node) Release(ctx context.Context, ids []string) error {
 		for _, id := range chunk {
 			args = append(args, id)
 		}
-		if _, err := n.store.run(ctx, connectionsScript, args...); err != nil {
+		if _, err := n.store.Run(ctx, connectionsScript, args...); err != nil {
 			return err
 		}
 	}
@@ -96,7 +96,7 @@ func (n *Node) Recorded(ctx context.Context) (map[string]bool, error) {
 		ids[scan.Val()] = true
 		scan.Next(ctx) // Ids and tokens alternate.
 	}
-	return ids, failure(scan.Err())
+	return ids, Failure(scan.Err())
 }
 
 // Pulse is what a node learns by renewing its lease.
@@ -117,10 +117,10 @@ func (n *Node) Beat(ctx context.Context, lease time.Duration, lags map[string]La
 	if lags != nil {
 		report, _ = json.Marshal(lags) // Strings and integers always encode.
 	}
-	answer, err := n.store.run(ctx, connectionsScript, "beat", n.id, lease.Milliseconds(), report)
-	pulse := Pulse{Lapsed: answer.text() == "lapsed", Reaping: answer.text() == "more", Revision: answer.text()}
+	answer, err := n.store.Run(ctx, connectionsScript, "beat", n.id, lease.Milliseconds(), report)
+	pulse := Pulse{Lapsed: answer.Text() == "lapsed", Reaping: answer.Text() == "more", Revision: answer.Text()}
 	for len(answer) > 0 {
-		if id := answer.text(); answer.text() == "displaced" {
+		if id := answer.Text(); answer.Text() == "displaced" {
 			pulse.Displaced = append(pulse.Displaced, id)
 		} else {
 			pulse.Closed = append(pulse.Closed, id)
@@ -131,8 +131,8 @@ func (n *Node) Beat(ctx context.Context, lease time.Duration, lags map[string]La
 
 // CloseConnection tells a connection's node to end it.
 func (s *Store) CloseConnection(ctx context.Context, id string) error {
-	answer, err := s.run(ctx, connectionsScript, "close", "", id)
-	if answer.text() == "missing" {
+	answer, err := s.Run(ctx, connectionsScript, "close", "", id)
+	if answer.Text() == "missing" {
 		return ErrNoConnection
 	}
 	return err
@@ -143,7 +143,7 @@ func (s *Store) CloseConnection(ctx context.Context, id string) error {
 func (s *Store) Connections(ctx context.Context, page uint64, limit int) ([]Connection, uint64, error) {
 	pairs, next, err := s.client.HScan(ctx, connectionsKey, page, "", int64(limit)).Result()
 	if err != nil {
-		return nil, 0, failure(err)
+		return nil, 0, Failure(err)
 	}
 	connections := []Connection{}
 	lags := make(map[string]map[string]Lag)
@@ -165,7 +165,7 @@ func (s *Store) Connections(ctx context.Context, page uint64, limit int) ([]Conn
 func (s *Store) lagsOf(ctx context.Context, node string) (map[string]Lag, error) {
 	report, err := s.client.Get(ctx, prefix+"node:"+node+":lags").Result()
 	if err != nil && !errors.Is(err, redis.Nil) {
-		return nil, failure(err)
+		return nil, Failure(err)
 	}
 	return decodeRecord[map[string]Lag](cmp.Or(report, "{}"))
 }

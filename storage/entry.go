@@ -4,8 +4,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"unsafe"
@@ -46,7 +44,7 @@ type Event struct {
 // The payload is a codec byte and then records, each made of varints:
 //
 //	kind offset id author, then for a delete:  time
-//	                       for any other kind: n, n embedded ids, length, JSON
+//	                       for any other kind: n, id and author of n embedded statuses, length, JSON
 const (
 	codecPlain = 0
 	codecZstd  = 1
@@ -55,11 +53,6 @@ const (
 	packFrom = 2 << 10
 	// eventOverhead is about what an event and its parsed fields take beside their JSON.
 	eventOverhead = 512
-
-	idBytes = 8
-	// What Redis spends on an entry and on an indexed id, beside the payload.
-	entryOverhead = 160
-	idOverhead    = 72
 )
 
 var (
@@ -76,39 +69,6 @@ type entryEncoder struct {
 
 var encoders = sync.Pool{New: func() any { return new(entryEncoder) }}
 
-// entryArgs appends to args an entry as append.lua takes it. It gives up
-// events, whose Seq must be their offsets, to this node's tail.
-func (l *Log) entryArgs(args []any, events []Event) []any {
-	var statuses, deletes, embedded []byte
-	for i := range events {
-		switch event := &events[i]; event.Kind {
-		case status.KindDelete:
-			deletes = packedID(deletes, event.ID)
-		case status.KindStatus:
-			statuses = packedID(statuses, event.ID)
-			for _, id := range event.Embedded {
-				embedded = packedID(embedded, id)
-			}
-		}
-	}
-	encoder := encoders.Get().(*entryEncoder)
-	defer encoders.Put(encoder)
-	payload, size := encoder.encode(events, func(*Event) bool { return true })
-	deletesPayload, deletesSize := encoder.encode(events, func(e *Event) bool { return e.Kind == status.KindDelete })
-	weight := len(payload) + entryOverhead + len(statuses)/idBytes*idOverhead + len(deletes)
-
-	nonce := l.writer + strconv.FormatUint(l.entries.Add(1), 36)
-	ids := string(slices.Concat(statuses, deletes, embedded))
-	args = append(slices.Grow(args, 9+len(ids)/idBytes), nonce, len(events), size, weight, payload,
-		deletesSize, deletesPayload, len(statuses)/idBytes, len(deletes)/idBytes)
-	for ; ids != ""; ids = ids[idBytes:] {
-		args = append(args, ids[:idBytes])
-	}
-	// The tail may read the entry before the script returns.
-	l.written.put(nonce, events, size)
-	return args
-}
-
 // encode returns the payload for those events that keep accepts, and its unpacked size.
 func (e *entryEncoder) encode(events []Event, keep func(*Event) bool) (payload string, size int) {
 	out := append(e.plain[:0], codecPlain)
@@ -123,8 +83,8 @@ func (e *entryEncoder) encode(events []Event, keep func(*Event) bool) (payload s
 			continue
 		}
 		out = appendNumbers(out, uint64(len(event.Embedded)))
-		for _, id := range event.Embedded {
-			out = appendNumbers(out, uint64(id))
+		for _, ref := range event.Embedded {
+			out = appendNumbers(out, uint64(ref.ID), uint64(ref.Author))
 		}
 		out = append(appendNumbers(out, uint64(len(event.JSON))), event.JSON...)
 	}
@@ -146,11 +106,11 @@ func appendNumbers(out []byte, numbers ...uint64) []byte {
 // decodeEntry reads an entry. known may return the events of a commit by its
 // nonce, to save unpacking and parsing them again.
 func decodeEntry(header, payload string, known func(nonce string) []Event) (*Batch, error) {
-	fields := reply(strings.Fields(header))
-	batch := &Batch{Epoch: fields.number(), After: fields.number(), Last: fields.number()}
+	fields := Reply(strings.Fields(header))
+	batch := &Batch{Epoch: fields.Number(), After: fields.Number(), Last: fields.Number()}
 	arrival := fields.unixMilli()
-	fields.number() // The size is for scripts.
-	if nonce := fields.text(); known != nil {
+	fields.Number() // The size is for scripts.
+	if nonce := fields.Text(); known != nil {
 		batch.Events = known(nonce)
 	}
 	if batch.Events == nil {
@@ -169,7 +129,7 @@ func decodeEntry(header, payload string, known func(nonce string) []Event) (*Bat
 		cursors.Write(Cursor{batch.Epoch, event.Seq}.Append(cursor[:0]))
 		event.Cursor = cursors.String()[start:]
 		if event.Kind == status.KindDelete {
-			event.Origin = fields.number()
+			event.Origin = fields.Number()
 		}
 		batch.Size += len(event.JSON) + eventOverhead
 	}
@@ -200,7 +160,7 @@ func decodePayload(payload string) ([]Event, error) {
 			event = status.NewDelete(id, author, int64(in.number()))
 		} else {
 			for n := in.number(); n > 0 && !in.corrupt; n-- {
-				event.Embedded = append(event.Embedded, status.ID(in.number()))
+				event.Embedded = append(event.Embedded, status.Ref{ID: status.ID(in.number()), Author: status.ID(in.number())})
 			}
 			event.JSON = in.text()
 		}
@@ -235,6 +195,3 @@ func (r *records) text() string {
 	r.data = r.data[size:]
 	return text
 }
-
-// packedID is an id as the indexes hold it: eight bytes take less room than its digits.
-func packedID(out []byte, id status.ID) []byte { return binary.BigEndian.AppendUint64(out, uint64(id)) }

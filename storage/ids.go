@@ -17,7 +17,7 @@ const (
 	idLease = time.Second
 )
 
-var idsScript = newScript("ids.lua")
+var idsScript = NewScript(sources, "ids.lua")
 
 // idSource hands out the ids of a millisecond that Redis reserved for this node.
 type idSource struct {
@@ -32,7 +32,7 @@ func (l *Log) NewID(ctx context.Context) (status.ID, error) {
 	source.mu.Lock()
 	defer source.mu.Unlock()
 	if now := time.Now(); source.next == source.end || now.After(source.expires) {
-		answer, err := l.store.run(ctx, idsScript)
+		answer, err := l.store.Run(ctx, idsScript)
 		if err != nil {
 			return 0, err
 		}

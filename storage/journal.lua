@@ -3,6 +3,8 @@
 --   NAME:ledger   a stream that names each entry by its time, for trimming and seeking
 --   NAME:ids      a hash from status id to the entry that holds it
 -- and three fields of the record: NAME.trimmed, NAME.trimmed_at and NAME.weight.
+-- So 'deletes:ids' holds the statuses' tombstones. Those of authors are in
+-- 'authors', by their sequence number, and in 'authors:times'.
 local FORMAT = '1'
 local ID_BYTES = 8
 local MAX_ENDS_BYTES = 8192
@@ -25,8 +27,9 @@ local function open_log()
     ends = log.epoch .. ' ' .. digits(log.head) .. ',' .. redis.call('HGET', meta, 'ends')
     ends = string.match(string.sub(ends, 1, MAX_ENDS_BYTES), '^.*,')
   else
-    -- Entries without their record cannot be placed. Tombstones still hold.
-    redis.call('UNLINK', key('log'), key('log:ledger'), key('log:ids'), key('deletes'), key('deletes:ledger'))
+    -- Entries without their record cannot be placed. Statuses' tombstones still hold.
+    redis.call('UNLINK', key('log'), key('log:ledger'), key('log:ids'), key('deletes'), key('deletes:ledger'),
+      key('authors'), key('authors:times'))
     redis.call('HSET', meta, 'format', FORMAT, 'shards', '1')
   end
   log.epoch = digits(math.max(now_ms(), tonumber(log.epoch or 0) + 1))

@@ -69,7 +69,7 @@ func (l *Log) Run(ctx context.Context) {
 	close(l.stopped)
 }
 
-var trimScript = newScript("journal.lua", "trim.lua")
+var trimScript = NewScript(sources, "journal.lua", "trim.lua")
 
 func (l *Log) trimLoop(ctx context.Context) {
 	tick := time.NewTicker(trimEvery)
@@ -91,9 +91,9 @@ func (l *Log) trimLoop(ctx context.Context) {
 func (l *Log) Trim(ctx context.Context) error {
 	r := l.retention
 	for {
-		answer, err := l.store.run(ctx, trimScript,
+		answer, err := l.store.Run(ctx, trimScript,
 			r.Age.Milliseconds(), r.Bytes-r.Bytes/trimSlack, r.DeleteAge.Milliseconds(), r.Deletes)
-		if err != nil || answer.text() != "more" {
+		if err != nil || answer.Text() != "more" {
 			return err
 		}
 	}

@@ -10,20 +10,20 @@ import (
 	"github.com/redis/go-redis/v9"
 )
 
-var readScript = newScript("journal.lua", "read.lua")
+var readScript = NewScript(sources, "journal.lua", "read.lua")
 
 // Read returns about maxBytes of the batches that end after a sequence number,
 // and the state of the log as it read them. Redis passes over trimmed or lost
 // history in silence: the state is what tells.
 func (l *Log) Read(ctx context.Context, journal Journal, after uint64, maxBytes int) ([]*Batch, State, error) {
-	answer, err := l.store.run(ctx, readScript, string(journal), after, maxBytes)
+	answer, err := l.store.Run(ctx, readScript, string(journal), after, maxBytes)
 	if err != nil {
 		return nil, State{}, err
 	}
 	state := readState(&answer)
 	var batches []*Batch
 	for len(answer) > 0 {
-		batch, err := decodeEntry(answer.text(), answer.text(), nil)
+		batch, err := decodeEntry(answer.Text(), answer.Text(), nil)
 		if err != nil {
 			return nil, State{}, err
 		}
@@ -42,17 +42,17 @@ func (l *Log) SeqBefore(ctx context.Context, journal Journal, unixMilli int64, s
 	ledger := prefix + string(journal) + ":ledger"
 	entries, err := l.store.client.XRevRangeN(ctx, ledger, strconv.FormatInt(unixMilli-1, 10), "-", 1).Result()
 	if err != nil || len(entries) == 0 {
-		return trimmed, failure(err)
+		return trimmed, Failure(err)
 	}
-	id := reply(strings.Split(entries[0].ID, "-")[1:])
-	return min(id.number(), state.Head), nil
+	id := Reply(strings.Split(entries[0].ID, "-")[1:])
+	return min(id.Number(), state.Head), nil
 }
 
-var timeScript = newScript("time.lua")
+var timeScript = NewScript(sources, "time.lua")
 
 // TimeAfter returns when the first event after a sequence number arrived, or zero if there is none.
 func (l *Log) TimeAfter(ctx context.Context, journal Journal, after uint64) (int64, error) {
-	answer, err := l.store.run(ctx, timeScript, string(journal), after+1)
+	answer, err := l.store.Run(ctx, timeScript, string(journal), after+1)
 	return answer.unixMilli(), err
 }
 
@@ -86,7 +86,7 @@ func (t *Tail) Next(ctx context.Context, after uint64, wait time.Duration) (batc
 		return nil, false, nil
 	}
 	if err != nil {
-		return nil, false, failure(err)
+		return nil, false, Failure(err)
 	}
 	for _, entry := range streams[0].Messages {
 		batch, err := decodeMessage(entry, t.log.written.take)

@@ -16,7 +16,7 @@ func (s *Store) fields(ctx context.Context, key string, names []string) (map[str
 	for chunk := range slices.Chunk(names, scanStep) {
 		values, err := s.client.HMGet(ctx, key, chunk...).Result()
 		if err != nil {
-			return nil, failure(err)
+			return nil, Failure(err)
 		}
 		for i, value := range values {
 			if text, ok := value.(string); ok {

@@ -59,7 +59,7 @@ type RuleResult struct {
 // ErrTooManyRules wraps the refusal of an edit that would pass its limit.
 var ErrTooManyRules = errors.New("the token would have too many rules")
 
-var rulesScript = newScript("journal.lua", "append.lua", "rules.lua")
+var rulesScript = NewLoggingScript(sources, "rules.lua")
 
 func rulesKey(name, part string) string { return prefix + "rules:" + name + ":" + part }
 
@@ -83,8 +83,8 @@ func (l *Log) EditRules(ctx context.Context, name string, edit RuleEdit) (RuleRe
 			return plan.RuleResult, err
 		}
 		answer, err := l.commitRules(ctx, name, edit.DeleteAll, plan)
-		if err != nil || answer.text() == "ok" {
-			plan.Cursor = Cursor{answer.number(), answer.number()}
+		if err != nil || answer.Text() == "ok" {
+			plan.Cursor = Cursor{answer.Number(), answer.Number()}
 			return plan.RuleResult, err
 		}
 		// Another edit came first, so this one is planned again on top of it.
@@ -94,11 +94,11 @@ func (l *Log) EditRules(ctx context.Context, name string, edit RuleEdit) (RuleRe
 func (l *Log) planRules(ctx context.Context, name string, edit RuleEdit) (plan rulePlan, err error) {
 	client := l.store.client
 	if plan.version, err = client.Get(ctx, rulesKey(name, "version")).Result(); err != nil && !errors.Is(err, redis.Nil) {
-		return plan, failure(err)
+		return plan, Failure(err)
 	}
 	count, err := client.HLen(ctx, rulesKey(name, "records")).Result()
 	if err != nil {
-		return plan, failure(err)
+		return plan, Failure(err)
 	}
 	values := slices.Clone(edit.DeleteValues)
 	for _, rule := range edit.Add {
@@ -167,7 +167,7 @@ func (l *Log) planDeletes(ctx context.Context, name string, edit RuleEdit, idOf 
 	return nil
 }
 
-func (l *Log) commitRules(ctx context.Context, name string, clearAll bool, plan rulePlan) (reply, error) {
+func (l *Log) commitRules(ctx context.Context, name string, clearAll bool, plan rulePlan) (Reply, error) {
 	change := RuleChange{Name: name, Clear: clearAll, Added: plan.Created}
 	args := []any{name, plan.version, rand.Text(), clearAll, len(plan.removed), len(plan.Created)}
 	for _, rule := range plan.removed {
@@ -178,7 +178,7 @@ func (l *Log) commitRules(ctx context.Context, name string, clearAll bool, plan 
 		args = append(args, rule.ID, rule.Value, record)
 	}
 	body, _ := json.Marshal(change)
-	return l.store.run(ctx, rulesScript, l.entryArgs(args, []Event{{Event: status.Event{Kind: status.KindRules, JSON: string(body)}}})...)
+	return l.store.Run(ctx, rulesScript, l.EntryArgs(args, status.Event{Kind: status.KindRules, JSON: string(body)})...)
 }
 
 // RulesByID returns those of a token's rules that have one of the ids, in that order.
@@ -203,7 +203,7 @@ func (l *Log) Rules(ctx context.Context, name, after string, limit int) (rules [
 		Key: rulesKey(name, "order"), ByLex: true, Start: "(" + after, Stop: "+", Count: int64(limit) + 1,
 	}).Result()
 	if err != nil {
-		return nil, "", failure(err)
+		return nil, "", Failure(err)
 	}
 	if len(ids) > limit {
 		ids, next = ids[:limit], ids[limit-1]

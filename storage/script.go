@@ -3,8 +3,8 @@ package storage
 import (
 	"context"
 	"embed"
+	"io/fs"
 	"strconv"
-	"strings"
 
 	"github.com/redis/go-redis/v9"
 )
@@ -12,32 +12,42 @@ import (
 //go:embed *.lua
 var sources embed.FS
 
-// script is a Lua script that takes the key prefix as its one key, and answers
-// with a flat list of strings.
-type script struct{ lua *redis.Script }
+// Script is a Lua script that takes the key prefix as its one key, and answers
+// with a flat list of strings. It may call the functions of common.lua.
+type Script struct{ lua *redis.Script }
 
-// newScript joins the named files, shared functions first, into one script.
-func newScript(names ...string) script {
-	var source strings.Builder
-	for _, name := range append([]string{"common.lua"}, names...) {
-		text, err := sources.ReadFile(name)
+// NewScript joins the named files, shared functions first, into one script.
+func NewScript(files fs.FS, names ...string) Script {
+	return Script{redis.NewScript(source(sources, "common.lua") + source(files, names...))}
+}
+
+// NewLoggingScript is NewScript for a script that may also call append, from append.lua.
+func NewLoggingScript(files fs.FS, names ...string) Script {
+	return Script{redis.NewScript(source(sources, "common.lua", "journal.lua", "append.lua") + source(files, names...))}
+}
+
+func source(files fs.FS, names ...string) (joined string) {
+	for _, name := range names {
+		text, err := fs.ReadFile(files, name)
 		if err != nil {
 			panic(err)
 		}
-		source.Write(text)
+		joined += string(text)
 	}
-	return script{redis.NewScript(source.String())}
+	return joined
 }
 
-func (s *Store) run(ctx context.Context, script script, args ...any) (reply, error) {
+// Run runs a script.
+func (s *Store) Run(ctx context.Context, script Script, args ...any) (Reply, error) {
 	values, err := script.lua.Run(ctx, s.client, []string{prefix}, args...).StringSlice()
-	return values, failure(err)
+	return values, Failure(err)
 }
 
-// reply is what a script answered, consumed from the front.
-type reply []string
+// Reply is what a script answered, consumed from the front. Past its end all is empty.
+type Reply []string
 
-func (r *reply) text() string {
+// Text takes a string.
+func (r *Reply) Text() string {
 	if len(*r) == 0 {
 		return ""
 	}
@@ -46,9 +56,10 @@ func (r *reply) text() string {
 	return first
 }
 
-func (r *reply) number() uint64 {
-	n, _ := strconv.ParseUint(r.text(), 10, 64) // The scripts write nothing else here.
+// Number takes a decimal number. Anything else is zero.
+func (r *Reply) Number() uint64 {
+	n, _ := strconv.ParseUint(r.Text(), 10, 64)
 	return n
 }
 
-func (r *reply) unixMilli() int64 { return int64(r.number()) }
+func (r *Reply) unixMilli() int64 { return int64(r.Number()) }

@@ -75,26 +75,26 @@ func (s State) SharedWith(earlier State) (shared uint64, related bool) {
 	return shared, related
 }
 
-var stateScript = newScript("journal.lua", "state.lua")
+var stateScript = NewScript(sources, "journal.lua", "state.lua")
 
 // State asks Redis for the log's extent.
 func (l *Log) State(ctx context.Context) (State, error) {
-	answer, err := l.store.run(ctx, stateScript)
+	answer, err := l.store.Run(ctx, stateScript)
 	return readState(&answer), err
 }
 
-func readState(answer *reply) State {
-	state := State{Epoch: answer.number(), Head: answer.number(), Now: answer.unixMilli()}
-	ends := reply(strings.FieldsFunc(answer.text(), func(r rune) bool { return r == ' ' || r == ',' }))
+func readState(answer *Reply) State {
+	state := State{Epoch: answer.Number(), Head: answer.Number(), Now: answer.unixMilli()}
+	ends := Reply(strings.FieldsFunc(answer.Text(), func(r rune) bool { return r == ' ' || r == ',' }))
 	if len(ends) > 0 {
 		state.ends = make(map[uint64]uint64, len(ends)/2)
 	}
 	for len(ends) > 0 {
-		epoch := ends.number()
-		state.ends[epoch] = ends.number()
+		epoch := ends.Number()
+		state.ends[epoch] = ends.Number()
 	}
-	state.log = Mark{answer.number(), answer.unixMilli()}
-	state.Bytes = answer.number()
-	state.deletes = Mark{answer.number(), answer.unixMilli()}
+	state.log = Mark{answer.Number(), answer.unixMilli()}
+	state.Bytes = answer.Number()
+	state.deletes = Mark{answer.Number(), answer.unixMilli()}
 	return state
 }

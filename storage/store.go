@@ -104,11 +104,11 @@ func (s *Store) secret(ctx context.Context, name string) ([]byte, error) {
 			secret, err = s.client.HGet(ctx, secretsKey, name).Bytes()
 		}
 	}
-	return secret, failure(err)
+	return secret, Failure(err)
 }
 
-// failure turns an error of the Redis client into one of this package's.
-func failure(err error) error {
+// Failure turns an error of the Redis client into one of this package's.
+func Failure(err error) error {
 	switch {
 	case err == nil:
 		return nil

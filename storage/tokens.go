@@ -35,7 +35,7 @@ const (
 	tokenIDsKey = prefix + "tokens:ids"
 )
 
-var tokensScript = newScript("tokens.lua")
+var tokensScript = NewScript(sources, "tokens.lua")
 
 // CreateToken stores a record, unless a live one has its name.
 func (s *Store) CreateToken(ctx context.Context, token Token) error {
@@ -43,8 +43,8 @@ func (s *Store) CreateToken(ctx context.Context, token Token) error {
 	if err != nil {
 		return err
 	}
-	answer, err := s.run(ctx, tokensScript, "create", token.Name, token.ID, record, token.ExpiresAt.UnixMilli())
-	if answer.text() == "taken" {
+	answer, err := s.Run(ctx, tokensScript, "create", token.Name, token.ID, record, token.ExpiresAt.UnixMilli())
+	if answer.Text() == "taken" {
 		return ErrNameTaken
 	}
 	return err
@@ -57,7 +57,7 @@ func (s *Store) Token(ctx context.Context, name string) (Token, error) {
 		return Token{}, ErrNoToken
 	}
 	if err != nil {
-		return Token{}, failure(err)
+		return Token{}, Failure(err)
 	}
 	return decodeRecord[Token](record)
 }
@@ -77,14 +77,14 @@ func (s *Store) Tokens(ctx context.Context) ([]Token, error) {
 	}
 	slices.SortFunc(tokens, func(a, b Token) int { return cmp.Compare(a.Name, b.Name) })
 	// A scan may return a record twice.
-	return slices.CompactFunc(tokens, func(a, b Token) bool { return a.Name == b.Name }), failure(scan.Err())
+	return slices.CompactFunc(tokens, func(a, b Token) bool { return a.Name == b.Name }), Failure(scan.Err())
 }
 
 // RevokeToken removes the record with a name.
 func (s *Store) RevokeToken(ctx context.Context, name string) error {
 	token, err := s.Token(ctx, name)
 	if err == nil {
-		_, err = s.run(ctx, tokensScript, "revoke", name, token.ID)
+		_, err = s.Run(ctx, tokensScript, "revoke", name, token.ID)
 	}
 	return err
 }

@@ -2,142 +2,93 @@ package storage
 
 import (
 	"context"
-	"maps"
+	"math"
 	"slices"
-	"strconv"
-	"strings"
-
-	"github.com/redis/go-redis/v9"
 
 	"firehose/storage/status"
 )
 
-const maxFetchedEntries = 32
+// Reach says what a tombstone withholds. The values are stored.
+type Reach byte
 
-// Tombstoned returns those of ids that are deleted.
-func (l *Log) Tombstoned(ctx context.Context, ids []status.ID) (map[status.ID]bool, error) {
-	gone := make(map[status.ID]bool)
-	err := l.lookUp(ctx, Deletes, ids, func(id status.ID, _ uint64) { gone[id] = true })
-	return gone, err
+const (
+	// OnStatus withholds one status for as long as it lasts.
+	OnStatus Reach = 's'
+	// OnAuthor withholds an author's statuses that were logged before it.
+	OnAuthor Reach = 'u'
+	// OnLocated withholds those of them that say where they were written.
+	OnLocated Reach = 'g'
+)
+
+// Tombstone names a tombstone, whether or not it exists. ID is a status's or an author's.
+type Tombstone struct {
+	Reach Reach
+	ID    status.ID
 }
 
-// lookUp visits those of ids that a journal's index has, with the Last of their batch.
-func (l *Log) lookUp(ctx context.Context, journal Journal, ids []status.ID, visit func(status.ID, uint64)) error {
-	packed := make([]string, len(ids))
-	for i, id := range ids {
-		packed[i] = string(packedID(nil, id))
+// TombstoneOf returns the tombstone that an event leaves, if it leaves one.
+func TombstoneOf(event *status.Event) (Tombstone, bool) {
+	switch event.Kind {
+	case status.KindDelete:
+		return Tombstone{OnStatus, event.ID}, true
+	case status.KindUserDelete, status.KindUserProtect:
+		return Tombstone{OnAuthor, event.Author}, true
+	case status.KindScrubGeo:
+		return Tombstone{OnLocated, event.Author}, true
+	default:
+		return Tombstone{}, false
 	}
-	found, err := l.store.fields(ctx, prefix+string(journal)+":ids", packed)
-	for i, id := range ids {
-		if digits, ok := found[packed[i]]; ok {
-			last, _ := strconv.ParseUint(digits, 10, 64)
-			visit(id, last)
+}
+
+// TombstonesOver returns the tombstones that could withhold a status.
+func TombstonesOver(ref status.Ref) [3]Tombstone {
+	return [...]Tombstone{{OnStatus, ref.ID}, {OnAuthor, ref.Author}, {OnLocated, ref.Author}}
+}
+
+func (t Tombstone) packed() string { return string(packedID([]byte{byte(t.Reach)}, t.ID)) }
+
+// Tombstones holds tombstones that exist, each with the sequence number before which it withholds.
+type Tombstones map[Tombstone]uint64
+
+// MayWithhold reports whether ids alone leave it possible that a status, logged
+// or embedded at a sequence number, is withheld.
+func (t Tombstones) MayWithhold(ref status.Ref, seq uint64) bool {
+	over := TombstonesOver(ref)
+	return t[over[0]] > seq || t[over[1]] > seq || t[over[2]] > seq
+}
+
+// Withholds reports whether a status, logged or embedded at a sequence number, is withheld.
+func (t Tombstones) Withholds(s *status.Status, seq uint64) bool {
+	over := TombstonesOver(status.Ref{ID: s.ID, Author: s.Author.ID})
+	return t[over[0]] > seq || t[over[1]] > seq || t[over[2]] > seq && s.Located()
+}
+
+// Tombstones returns those of some tombstones that exist.
+func (l *Log) Tombstones(ctx context.Context, asked []Tombstone) (Tombstones, error) {
+	var statuses []status.ID
+	var authors []Tombstone
+	for _, tombstone := range asked {
+		if tombstone.Reach == OnStatus {
+			statuses = append(statuses, tombstone.ID)
+		} else {
+			authors = append(authors, tombstone)
 		}
 	}
-	return err
-}
-
-// LinkOriginals sets Original on the deletes in batches, which nothing else
-// may be using yet. It stays nil where the original is trimmed. held returns
-// the batch that ends at a sequence number if the caller has it, or nil.
-func (l *Log) LinkOriginals(ctx context.Context, batches []*Batch, held func(last uint64) *Batch) error {
-	wanted := make(wantedOriginals)
-	for _, batch := range batches {
-		for i := range batch.Events {
-			if event := &batch.Events[i]; event.Origin != 0 {
-				wanted.add(event.Origin, event.ID, func(original *Event) {
-					// A copy, so that a delete does not keep its original's whole batch in memory.
-					event.Original = &status.Event{
-						Kind: original.Kind, ID: original.ID, Author: original.Author, JSON: strings.Clone(original.JSON),
-					}
-					batch.Size += len(original.JSON) + eventOverhead
-				})
+	found := make(Tombstones)
+	for chunk := range slices.Chunk(authors, scanStep) {
+		members := make([]string, len(chunk))
+		for i, tombstone := range chunk {
+			members[i] = tombstone.packed()
+		}
+		seqs, err := l.store.client.ZMScore(ctx, prefix+"authors", members...).Result()
+		if err != nil {
+			return nil, Failure(err)
+		}
+		for i, seq := range seqs {
+			if seq > 0 {
+				found[chunk[i]] = uint64(seq)
 			}
 		}
 	}
-	if len(wanted) == 0 {
-		return nil
-	}
-	for _, batch := range batches {
-		wanted.find(batch)
-	}
-	for last := range wanted {
-		if batch := held(last); batch != nil {
-			wanted.find(batch)
-		}
-	}
-	return l.fetchOriginals(ctx, wanted)
-}
-
-// wantedOriginals holds what to do with each wanted status, by the Last of its batch.
-type wantedOriginals map[uint64]map[status.ID]func(*Event)
-
-func (w wantedOriginals) add(last uint64, id status.ID, found func(*Event)) {
-	if w[last] == nil {
-		w[last] = make(map[status.ID]func(*Event))
-	}
-	w[last][id] = found
-}
-
-func (w wantedOriginals) find(batch *Batch) {
-	ids := w[batch.Last]
-	for i := 0; i < len(batch.Events) && len(ids) > 0; i++ {
-		if event := &batch.Events[i]; event.Kind == status.KindStatus && ids[event.ID] != nil {
-			ids[event.ID](event)
-		}
-	}
-	delete(w, batch.Last)
-}
-
-func (l *Log) fetchOriginals(ctx context.Context, wanted wantedOriginals) error {
-	for chunk := range slices.Chunk(slices.Collect(maps.Keys(wanted)), maxFetchedEntries) {
-		pipeline := l.store.client.Pipeline()
-		reads := make([]*redis.XMessageSliceCmd, len(chunk))
-		for i, last := range chunk {
-			reads[i] = pipeline.XRange(ctx, prefix+string(Events), entryID(last), entryID(last))
-		}
-		if _, err := pipeline.Exec(ctx); err != nil {
-			return failure(err)
-		}
-		for _, read := range reads {
-			for _, entry := range read.Val() {
-				batch, err := decodeMessage(entry, nil)
-				if err != nil {
-					return err
-				}
-				wanted.find(batch)
-			}
-		}
-	}
-	return nil
-}
-
-// nameAuthors completes the deletes that came without a user id, from their originals.
-func (l *Log) nameAuthors(ctx context.Context, events []status.Event) error {
-	nameless := func(event status.Event) bool { return event.Author == 0 }
-	if !slices.ContainsFunc(events, nameless) {
-		return nil
-	}
-	authors := make(map[status.ID]status.ID)
-	var unknown []status.ID
-	for _, event := range events {
-		if !nameless(event) {
-			authors[event.ID] = event.Author
-		} else if authors[event.ID] == 0 {
-			unknown = append(unknown, event.ID)
-		}
-	}
-	wanted := make(wantedOriginals)
-	err := l.lookUp(ctx, Events, unknown, func(id status.ID, last uint64) {
-		wanted.add(last, id, func(original *Event) { authors[id] = original.Author })
-	})
-	if err == nil {
-		err = l.fetchOriginals(ctx, wanted)
-	}
-	for i, event := range events {
-		if nameless(event) {
-			events[i] = status.NewDelete(event.ID, authors[event.ID], event.DeletedAt)
-		}
-	}
-	return err
+	return found, l.lookUp(ctx, Deletes, statuses, func(id status.ID, _ uint64) { found[Tombstone{OnStatus, id}] = math.MaxUint64 })
 }

@@ -42,4 +42,12 @@ local more = trim('log', tonumber(ARGV[1]), tonumber(ARGV[2]), log.head)
 -- A tombstone outlives whatever it hides: it stays while its delete is in the log.
 local log_trimmed = tonumber(redis.call('HGET', meta, 'log.trimmed') or 0)
 more = trim('deletes', tonumber(ARGV[3]), tonumber(ARGV[4]), log_trimmed) or more
+
+local deletes_trimmed = redis.call('HGET', meta, 'deletes.trimmed') or '0'
+local authors = redis.call('ZRANGEBYSCORE', key('authors'), 0, deletes_trimmed, 'LIMIT', 0, MAX_WORK)
+if #authors > 0 then
+  redis.call('ZREM', key('authors'), unpack(authors))
+  redis.call('HDEL', key('authors:times'), unpack(authors))
+end
+more = more or #authors == MAX_WORK
 return { more and 'more' or 'done' }

@@ -78,7 +78,7 @@ func (r *round) shape(shape wire.Shape, namesRules bool) string {
 	case shape == wire.V1:
 		*shaped = r.event.JSONWithout(matchingRulesMember) // Archives have one of their own.
 	default:
-		*shaped = shape.Of(&r.event.Event)
+		*shaped = shape.Of(&r.event.Event, r.event.Time)
 	}
 	return r.shaped[shape]
 }
@@ -91,13 +91,13 @@ func (h *Hub) match(r *round) {
 	for _, event := range r.page.events {
 		r.event, r.shaped = event, [len(r.shaped)]string{}
 		subject := &event.Event
-		switch event.Kind {
-		case status.KindRules:
+		switch {
+		case event.Kind == status.KindRules:
 			if r.lane == liveLane {
 				h.changeRules(event)
 			}
 			continue
-		case status.KindDelete:
+		case event.Kind.IsRemoval():
 			r.matchEveryDelete(everyDelete)
 			if subject = h.routeOf(event); subject == nil {
 				r.hitAll(h.feeds)

@@ -31,6 +31,7 @@ type generation struct {
 	// A filter that is filled past its capacity soon says yes to everything.
 	count, capacity uint
 	last            uint64
+	hasAuthors      bool
 }
 
 func (t *tombstones) load(ctx context.Context, log *storage.Log, state storage.State) error {
@@ -49,9 +50,11 @@ func (t *tombstones) load(ctx context.Context, log *storage.Log, state storage.S
 
 func (t *tombstones) add(batch *storage.Batch) {
 	for i := range batch.Events {
-		if event := &batch.Events[i]; event.Kind == status.KindDelete {
-			newest, key := t.withRoom(), bloomKey(event.ID)
+		event := &batch.Events[i]
+		if tombstone, ok := storage.TombstoneOf(&event.Event); ok {
+			newest, key := t.withRoom(), bloomKey(tombstone)
 			newest.ids.Add(key[:])
+			newest.hasAuthors = newest.hasAuthors || tombstone.Reach != storage.OnStatus
 			newest.count, newest.last = newest.count+1, max(newest.last, event.Seq)
 		}
 	}
@@ -77,38 +80,41 @@ func (t *tombstones) dropThrough(seq uint64) {
 	t.generations = slices.DeleteFunc(t.generations, func(g *generation) bool { return g.last <= seq })
 }
 
-// mayHave reports whether a status may have been deleted after a sequence number.
-func (t *tombstones) mayHave(id status.ID, after uint64) bool {
-	key := bloomKey(id)
+// mayHave reports whether a tombstone may have been set after a sequence number.
+func (t *tombstones) mayHave(tombstone storage.Tombstone, after uint64) bool {
+	key := bloomKey(tombstone)
 	for _, g := range t.generations {
-		if g.last > after && g.ids.Test(key[:]) {
+		if g.last > after && (g.hasAuthors || tombstone.Reach == storage.OnStatus) && g.ids.Test(key[:]) {
 			return true
 		}
 	}
 	return false
 }
 
-func bloomKey(id status.ID) (key [8]byte) {
-	binary.BigEndian.PutUint64(key[:], uint64(id))
+func bloomKey(tombstone storage.Tombstone) (key [9]byte) {
+	key[0] = byte(tombstone.Reach)
+	binary.BigEndian.PutUint64(key[1:], uint64(tombstone.ID))
 	return key
 }
 
-// suspects returns the statuses in events, embedded ones too, that may be deleted.
-func (t *tombstones) suspects(events []*storage.Event) (ids []status.ID) {
-	for _, event := range events {
-		if event.Kind != status.KindStatus {
-			continue
-		}
-		if t.mayHave(event.ID, event.Seq) {
-			ids = append(ids, event.ID)
-		}
-		for _, id := range event.Embedded {
-			if t.mayHave(id, event.Seq) {
-				ids = append(ids, id)
+// suspects returns the tombstones that may stand over the statuses in events, embedded ones too.
+func (t *tombstones) suspects(events []*storage.Event) (suspects []storage.Tombstone) {
+	check := func(ref status.Ref, seq uint64) {
+		for _, tombstone := range storage.TombstonesOver(ref) {
+			if t.mayHave(tombstone, seq) {
+				suspects = append(suspects, tombstone)
 			}
 		}
 	}
-	return ids
+	for _, event := range events {
+		if event.Kind == status.KindStatus && len(t.generations) > 0 {
+			check(status.Ref{ID: event.ID, Author: event.Author}, event.Seq)
+			for _, ref := range event.Embedded {
+				check(ref, event.Seq)
+			}
+		}
+	}
+	return suspects
 }
 
 // withhold takes deleted statuses and reposts of them out of a page of
@@ -120,7 +126,7 @@ func (h *Hub) withhold(ctx context.Context, p *page) error {
 		return nil
 	}
 	h.mu.Unlock()
-	deleted, err := h.log.Tombstoned(ctx, suspects)
+	deleted, err := h.log.Tombstones(ctx, suspects)
 	var state storage.State
 	if err == nil {
 		// A tombstone that has expired took this page with it, which the state shows.
@@ -137,16 +143,16 @@ func (h *Hub) withhold(ctx context.Context, p *page) error {
 	return err
 }
 
-func without(events []*storage.Event, deleted map[status.ID]bool) []*storage.Event {
-	gone := func(id status.ID) bool { return deleted[id] }
+func without(events []*storage.Event, deleted storage.Tombstones) []*storage.Event {
 	kept := events[:0]
 	for _, event := range events {
+		suspect := func(ref status.Ref) bool { return deleted.MayWithhold(ref, event.Seq) }
 		switch {
 		case event.Kind != status.KindStatus:
-		case gone(event.ID):
+		case deleted[storage.Tombstone{Reach: storage.OnStatus, ID: event.ID}] != 0:
 			continue
-		case slices.ContainsFunc(event.Embedded, gone):
-			cut, shown := event.Without(gone)
+		case suspect(status.Ref{Author: event.Author}) || slices.ContainsFunc(event.Embedded, suspect):
+			cut, shown := event.Without(func(s *status.Status) bool { return deleted.Withholds(s, event.Seq) })
 			if !shown {
 				continue
 			}

@@ -34,18 +34,7 @@ func (p *Parser) readDeleted(object *deleteObject) {
 		return
 	}
 	for p.more() {
-		switch p.str() {
-		case "id":
-			object.id.number = p.readIDMember()
-		case "id_str":
-			object.id.text = p.readIDMember()
-		case "user_id":
-			object.author.number = p.readIDMember()
-		case "user_id_str":
-			object.author.text = p.readIDMember()
-		default:
-			p.raw()
-		}
+		p.readIDs(p.str(), &object.id, &object.author)
 	}
 }
 

@@ -14,20 +14,42 @@ const (
 	KindDelete Kind = 2
 	// KindRules is a change of stored rules. It is for nodes, and no stream carries it.
 	KindRules Kind = 3
+
+	// These notices leave a tombstone on their author, which withholds all
+	// earlier statuses, or for KindScrubGeo the located ones.
+	KindUserDelete  Kind = 4
+	KindUserProtect Kind = 5
+	KindScrubGeo    Kind = 6
+	// These are only passed on.
+	KindStatusWithheld Kind = 7
+	KindUserWithheld   Kind = 8
 )
+
+// IsNotice reports whether the kind is a compliance notice other than a delete.
+func (k Kind) IsNotice() bool { return k >= KindUserDelete }
+
+// IsRemoval reports whether the kind goes wherever deletes do.
+func (k Kind) IsRemoval() bool { return k == KindDelete || k.IsNotice() }
+
+// Ref names a status and its author. Either may be zero.
+type Ref struct {
+	ID, Author ID
+}
 
 // Event is one item of the log.
 type Event struct {
 	Kind Kind
-	// ID and Author name the status, or the status that is deleted.
+	// ID and Author name the status, or what a delete or a notice is about.
 	ID     ID
 	Author ID
 	// JSON is the message as streams carry it, less its cursor: one object on one line.
 	JSON string
 	// Embedded lists the statuses that a status reposts or quotes, at any depth.
-	Embedded []ID
+	Embedded []Ref
 	// DeletedAt is the time of a delete in Unix milliseconds.
 	DeletedAt int64
+	// Identity is to a notice what ID is to a status: the log takes it once. It is not stored.
+	Identity ID
 
 	status *Status
 }
@@ -56,7 +78,7 @@ func (e *Event) Status() *Status {
 // Without returns a status event as it may be shown once the statuses for
 // which gone is true are deleted: quotes of them are cut at any depth. It
 // reports false if the status itself, or what it reposts, is gone.
-func (e *Event) Without(gone func(ID) bool) (Event, bool) {
+func (e *Event) Without(gone func(*Status) bool) (Event, bool) {
 	kept := reparse(e.JSON, omissions{gone: gone})
 	return kept, kept.Kind == KindStatus
 }

@@ -21,7 +21,9 @@ type statusObject struct {
 	hasText, hasCreatedAt, hasReplyID, hasRetweetCount bool
 
 	delete *deleteObject
-	notice bool
+	notice *noticeObject
+	// aboutStream marks what a stream says of itself.
+	aboutStream bool
 }
 
 // readStatus reads a status and reports whether the value was an object.
@@ -54,7 +56,7 @@ func (p *Parser) readStatus(object *statusObject) bool {
 		case "user":
 			p.readUser(object, &member)
 		case "created_at":
-			object.hasCreatedAt = p.readDate(&member)
+			status.CreatedAt, object.hasCreatedAt = p.readDate(&member)
 		case "in_reply_to_status_id", "in_reply_to_status_id_str":
 			object.hasReplyID = object.hasReplyID || member.name == "in_reply_to_status_id"
 			p.readReference(&status.ReplyToStatus, member.name)
@@ -86,7 +88,7 @@ func (p *Parser) readStatus(object *statusObject) bool {
 	}
 	status.Entities.HasMedia = status.Entities.HasMedia || hasMedia
 	status.ID = p.resolveID(object.id, "id")
-	object.withheld = object.withheld || status.Author.Protected || p.omit.gone != nil && p.omit.gone(status.ID)
+	object.withheld = object.withheld || status.Author.Protected || p.omit.gone != nil && p.omit.gone(status)
 	return true
 }
 
@@ -94,6 +96,10 @@ func (p *Parser) readStatus(object *statusObject) bool {
 func (p *Parser) readOther(object *statusObject, member *members) {
 	if object.top && member.name == "delete" {
 		object.delete = p.readDelete()
+		return
+	}
+	if object.top && noticeKinds[member.name] != 0 {
+		object.notice = p.readNotice(member.name)
 		return
 	}
 	value := p.raw()
@@ -108,9 +114,8 @@ func (p *Parser) readOther(object *statusObject, member *members) {
 		}
 	case "retweet_count":
 		object.hasRetweetCount = true
-	case "limit", "checkpoint", "warning", "gap", "disconnect", "control", "event", "friends", "friends_str",
-		"scrub_geo", "status_withheld", "user_withheld", "user_delete", "user_protect":
-		object.notice = true
+	case "limit", "checkpoint", "warning", "gap", "disconnect", "control", "event", "friends", "friends_str":
+		object.aboutStream = true
 	}
 }
 
@@ -138,9 +143,7 @@ func (p *Parser) readEmbedded(member *members) (status *Status, withheld bool) {
 		member.cut()
 		return nil, true
 	}
-	if object.status.ID != 0 {
-		p.embedded = append(p.embedded, object.status.ID)
-	}
+	p.embedded = append(p.embedded, Ref{object.status.ID, object.status.Author.ID})
 	return object.status, false
 }
 
@@ -179,7 +182,7 @@ func (p *Parser) readUser(object *statusObject, outer *members) {
 	}
 	user.ID = p.resolveID(id, "user.id")
 	if end := p.offset() - 1; object.top && user.ID != 0 {
-		p.settleID(end, id, user.ID)
+		p.settleID(end, id, "id", user.ID)
 		if !hasProtected {
 			p.add(end, `"protected":false`)
 		}
@@ -195,21 +198,21 @@ func (p *Parser) readProtected() bool {
 	return value == "true"
 }
 
-// readDate leaves a created_at in the v1.1 form, and reports false if it was null and is cut.
-func (p *Parser) readDate(member *members) bool {
+// readDate leaves a created_at in the v1.1 form, and cuts one that is null.
+func (p *Parser) readDate(member *members) (_ time.Time, kept bool) {
 	value := p.raw()
 	if value == "null" {
 		member.cut()
-		return false
+		return time.Time{}, false
 	}
 	date := p.unquote(value)
-	if _, err := time.Parse(time.RubyDate, date); err == nil {
-		return true
+	if parsed, err := time.Parse(time.RubyDate, date); err == nil {
+		return parsed, true
 	}
 	parsed, err := time.Parse(time.RFC3339, date)
 	if err != nil {
 		p.failValue(`a time like "Mon Jan 02 15:04:05 -0700 2006" or "2006-01-02T15:04:05Z"`)
 	}
 	p.replace(p.spanOf(value), `"`+parsed.UTC().Format(time.RubyDate)+`"`)
-	return true
+	return parsed, true
 }

@@ -23,6 +23,22 @@ func (p *Parser) readIDMember() idMember {
 	return idMember{value, p.spanOf(value)}
 }
 
+// readIDs reads a member of an object that names something by id, and its author by user_id.
+func (p *Parser) readIDs(member string, id, user *idPair) {
+	switch member {
+	case "id":
+		id.number = p.readIDMember()
+	case "id_str":
+		id.text = p.readIDMember()
+	case "user_id":
+		user.number = p.readIDMember()
+	case "user_id_str":
+		user.text = p.readIDMember()
+	default:
+		p.raw()
+	}
+}
+
 // resolveID returns the id, or zero if there is none. The string wins, since
 // numbers are often rounded on their way here. path names the number in errors.
 func (p *Parser) resolveID(pair idPair, path string) ID {
@@ -41,21 +57,21 @@ func (p *Parser) resolveID(pair idPair, path string) ID {
 }
 
 // settleID makes the object that closes at end carry id in both forms.
-func (p *Parser) settleID(end int, pair idPair, id ID) {
+func (p *Parser) settleID(end int, pair idPair, name string, id ID) {
 	number, text := pair.number.value, pair.text.value
 	if len(text) == len(number)+2 && number != "" && number[0] >= '1' && number[0] <= '9' && text[0] == '"' && text[1:len(text)-1] == number {
 		return
 	}
 	digits := id.String()
-	p.settleIDMember(end, pair.number, `"id":`, digits)
-	p.settleIDMember(end, pair.text, `"id_str":`, `"`+digits+`"`)
+	p.settleIDMember(end, pair.number, name, digits)
+	p.settleIDMember(end, pair.text, name+"_str", `"`+digits+`"`)
 }
 
 func (p *Parser) settleIDMember(end int, member idMember, name, value string) {
 	switch member.value {
 	case value:
 	case "":
-		p.add(end, name+value)
+		p.add(end, `"`+name+`":`+value)
 	default:
 		p.replace(member.at, value)
 	}

@@ -35,14 +35,14 @@ type Parser struct {
 
 	scanner
 	edits    []edit
-	embedded []ID
+	embedded []Ref
 	omit     omissions
 }
 
 // omissions are what to cut from a status beyond what is always cut.
 type omissions struct {
 	// gone reports deleted statuses, to be withheld like protected ones. It may be nil.
-	gone func(ID) bool
+	gone func(*Status) bool
 	// member names a top-level member, unless it is empty.
 	member string
 }
@@ -99,7 +99,9 @@ func (p *Parser) parse(data []byte, text string) (Event, error) {
 		return Event{}, errors.New(`the line is both a status and a "delete": send each on a line of its own`)
 	case line.delete != nil:
 		return p.deleteEvent(line.delete)
-	case !line.hasText && line.notice:
+	case !line.hasText && line.notice != nil:
+		return p.noticeEvent(line.notice)
+	case !line.hasText && line.aboutStream:
 		return Event{}, ErrSkipped
 	case !line.hasText:
 		return Event{}, errors.New(`the status has no "text": the least is {"text":"hi","user":{"id_str":"7"}}`)
@@ -114,7 +116,7 @@ func (p *Parser) parse(data []byte, text string) (Event, error) {
 		ID:       line.status.ID,
 		Author:   line.status.Author.ID,
 		JSON:     oneLine(p.edited()),
-		Embedded: append([]ID(nil), p.embedded...),
+		Embedded: append([]Ref(nil), p.embedded...),
 		status:   line.status,
 	}, nil
 }
@@ -124,8 +126,9 @@ func (p *Parser) complete(line *statusObject) {
 	if line.status.ID == 0 {
 		line.status.ID = p.NewID()
 	}
-	p.settleID(line.end, line.id, line.status.ID)
+	p.settleID(line.end, line.id, "id", line.status.ID)
 	if !line.hasCreatedAt {
+		line.status.CreatedAt = p.Now.Truncate(time.Second)
 		p.add(line.end, `"created_at":"`+p.Now.UTC().Format(time.RubyDate)+`"`)
 	}
 	if !line.hasReplyID {

@@ -5,7 +5,10 @@
 // clients need, repairs what would break them, and cuts what must not be shown.
 package status
 
-import "strconv"
+import (
+	"strconv"
+	"time"
+)
 
 // ID names a status or a user: a decimal 63-bit integer. Zero means none.
 type ID int64
@@ -26,6 +29,8 @@ func (id ID) String() string { return strconv.FormatInt(int64(id), 10) }
 type Status struct {
 	ID     ID
 	Author User
+	// CreatedAt is zero if an embedded status does not say.
+	CreatedAt time.Time
 	// Text is the fullest text: extended_tweet.full_text, full_text or text.
 	Text string
 	Lang string
@@ -43,6 +48,19 @@ type Status struct {
 
 	Reposted *Status
 	Quoted   *Status
+}
+
+// Located reports whether the status says where it was written.
+func (s *Status) Located() bool { return s.Point != nil || s.Place != nil }
+
+// EachEmbedded visits what the status reposts or quotes, at any depth.
+func (s *Status) EachEmbedded(visit func(*Status)) {
+	for _, embedded := range [...]*Status{s.Reposted, s.Quoted} {
+		if embedded != nil {
+			visit(embedded)
+			embedded.EachEmbedded(visit)
+		}
+	}
 }
 
 // User is the author of a status.

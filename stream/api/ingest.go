@@ -3,8 +3,6 @@ package api
 import (
 	"bytes"
 	"context"
-	"crypto/sha256"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"net/http"
@@ -104,9 +102,7 @@ func idempotencyOf(c echo.Context) string {
 // repeatableID gives a line the same id each time that its request is sent,
 // so that the log knows a retry as it knows any duplicate.
 func repeatableID(idempotency string, number int, line []byte) status.ID {
-	hash := sha256.New()
-	_, _ = fmt.Fprintf(hash, "%s\n%d\n%s", idempotency, number, line) // A hash takes everything.
-	return status.ID(max(1, binary.BigEndian.Uint64(hash.Sum(nil))>>1))
+	return status.HashID(fmt.Appendf(nil, "%s\n%d\n%s", idempotency, number, line))
 }
 
 // store parses the body's lines and logs the good ones, in order.
@@ -175,12 +171,12 @@ func (in *ingestion) flush(ctx context.Context, log *storage.Log) error {
 			continue
 		case outcome == storage.Duplicate:
 			in.reply.Duplicates++
-		case in.pending[i].Kind == status.KindDelete:
+		case in.pending[i].Kind.IsRemoval():
 			in.reply.Deleted++
 		default:
 			in.reply.Accepted++
 		}
-		if in.unnamed[i] != 0 {
+		if in.unnamed[i] != 0 && in.pending[i].Kind == status.KindStatus {
 			in.reply.Assigned = append(in.reply.Assigned, assignedID{in.unnamed[i], in.pending[i].ID.String()})
 		}
 	}

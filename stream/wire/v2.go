@@ -27,16 +27,15 @@ const (
 // V2Time is the only form of time that tweepy reads.
 const V2Time = "2006-01-02T15:04:05.000Z"
 
-// Of returns an event's JSON in the shape.
-func (s Shape) Of(event *status.Event) string {
+// Of returns an event's JSON in the shape. It arrived at a time in Unix milliseconds.
+func (s Shape) Of(event *status.Event, arrived int64) string {
 	switch {
 	case s == V2 && event.Kind == status.KindStatus:
 		var message v2Message
 		message.Data = message.Includes.post(gjson.Parse(event.JSON))
 		return marshal(&message)
-	case s == Compliance && event.Kind == status.KindDelete:
-		return `{"data":{"delete":{"tweet":{"id":"` + event.ID.String() + `","author_id":"` + event.Author.String() +
-			`"},"event_at":"` + time.UnixMilli(event.DeletedAt).UTC().Format(V2Time) + `"}}}`
+	case s == Compliance:
+		return complianceOf(event, cmp.Or(event.DeletedAt, arrived))
 	default:
 		return event.JSON
 	}

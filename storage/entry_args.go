@@ -1,0 +1,93 @@
+package storage
+
+import (
+	"encoding/binary"
+	"slices"
+	"strconv"
+
+	"firehose/storage/status"
+)
+
+const (
+	idBytes = 8
+	// What Redis spends on an entry and on an indexed id, beside the payload.
+	entryOverhead = 160
+	idOverhead    = 72
+)
+
+// packedID is an id as the indexes hold it: eight bytes take less room than its digits.
+func packedID(out []byte, id status.ID) []byte { return binary.BigEndian.AppendUint64(out, uint64(id)) }
+
+// EntryArgs appends to a script's arguments an entry for its call of append.
+// Notices cannot share an entry with other kinds.
+func (l *Log) EntryArgs(args []any, events ...status.Event) []any {
+	placed := make([]Event, len(events))
+	for i, event := range events {
+		placed[i] = Event{Event: event, Seq: uint64(i)}
+	}
+	return l.entryArgs(args, placed)
+}
+
+// entryArgs gives up events, whose Seq must be their offsets, to this node's tail.
+func (l *Log) entryArgs(args []any, events []Event) []any {
+	var ids entryIDs
+	for i := range events {
+		ids.add(&events[i].Event)
+	}
+	encoder := encoders.Get().(*entryEncoder)
+	defer encoders.Put(encoder)
+	payload, size := encoder.encode(events, func(*Event) bool { return true })
+	removalsPayload, removalsSize := encoder.encode(events, func(e *Event) bool { return e.Kind.IsRemoval() })
+	weight := len(payload) + entryOverhead + len(ids.indexed)/idBytes*idOverhead + len(ids.deleted)
+
+	nonce := l.writer + strconv.FormatUint(l.entries.Add(1), 36)
+	packed := string(slices.Concat(ids.indexed, ids.deleted, ids.embedded))
+	args = append(slices.Grow(args, 11+len(packed)/idBytes+len(ids.details)+len(ids.authors)),
+		nonce, len(events), size, weight, payload, ids.removals, removalsSize, removalsPayload,
+		len(ids.indexed)/idBytes, len(ids.deleted)/idBytes, len(ids.details))
+	for ; packed != ""; packed = packed[idBytes:] {
+		args = append(args, packed[:idBytes])
+	}
+	// The tail may read the entry before the script returns.
+	l.written.put(nonce, events, size)
+	return append(append(args, ids.details...), ids.authors...)
+}
+
+// entryIDs is what append.lua checks and indexes of an entry's events.
+type entryIDs struct {
+	indexed, deleted, embedded []byte
+	// details holds author, whether it is located, and time of each embedded status.
+	details []any
+	// authors holds the authors' tombstones to set.
+	authors  []any
+	removals int
+}
+
+func (ids *entryIDs) add(event *status.Event) {
+	if event.Kind.IsRemoval() {
+		ids.removals++
+	}
+	switch {
+	case event.Kind == status.KindDelete:
+		ids.deleted = packedID(ids.deleted, event.ID)
+	case event.Kind.IsNotice():
+		ids.indexed = packedID(ids.indexed, event.Identity)
+		if tombstone, ok := TombstoneOf(event); ok {
+			ids.authors = append(ids.authors, tombstone.packed())
+		}
+	case event.Kind == status.KindStatus:
+		if ids.indexed = packedID(ids.indexed, event.ID); len(event.Embedded) > 0 {
+			event.Status().EachEmbedded(ids.addEmbedded)
+		}
+	}
+}
+
+func (ids *entryIDs) addEmbedded(embedded *status.Status) {
+	located := byte('-')
+	if embedded.Located() {
+		located = byte(OnLocated)
+	}
+	detail := append(packedID(nil, embedded.Author.ID), located)
+	ids.embedded = packedID(ids.embedded, embedded.ID)
+	ids.details = append(ids.details, strconv.AppendInt(detail, max(0, embedded.CreatedAt.UnixMilli()), 10))
+}

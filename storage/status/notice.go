@@ -1,0 +1,93 @@
+package status
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/binary"
+	"fmt"
+	"strconv"
+)
+
+// noticeKinds names the compliance notices by their key.
+var noticeKinds = map[string]Kind{
+	"user_delete": KindUserDelete, "user_protect": KindUserProtect, "scrub_geo": KindScrubGeo,
+	"status_withheld": KindStatusWithheld, "user_withheld": KindUserWithheld,
+}
+
+// noticeObject is the body of a compliance notice.
+type noticeObject struct {
+	name     string
+	id, user idPair
+	// end is where its closing brace stands.
+	end   int
+	timed bool
+}
+
+// NewUserNotice returns the user_delete or user_protect event for a user. identity tells it from any other.
+func NewUserNotice(kind Kind, user, identity ID, unixMilli int64) Event {
+	name := "user_delete"
+	if kind == KindUserProtect {
+		name = "user_protect"
+	}
+	return Event{
+		Kind: kind, Author: user, Identity: identity,
+		JSON: `{"` + name + `":{"id":` + user.String() + `,"id_str":"` + user.String() +
+			`","timestamp_ms":"` + strconv.FormatInt(unixMilli, 10) + `"}}`,
+	}
+}
+
+func (p *Parser) readNotice(name string) *noticeObject {
+	if !p.enter('{') {
+		return nil
+	}
+	notice := &noticeObject{name: name}
+	for p.more() {
+		if member := p.str(); member == "timestamp_ms" {
+			notice.timed = p.reference() != 0
+		} else {
+			p.readIDs(member, &notice.id, &notice.user)
+		}
+	}
+	notice.end = p.offset() - 1
+	return notice
+}
+
+// noticeEvent passes a notice on as it came, with its ids in both forms.
+func (p *Parser) noticeEvent(notice *noticeObject) (Event, error) {
+	event := Event{Kind: noticeKinds[notice.name]}
+	id, user := p.resolveID(notice.id, notice.name+".id"), p.resolveID(notice.user, notice.name+".user_id")
+	switch event.Kind {
+	case KindStatusWithheld:
+		event.ID, event.Author = id, user
+	case KindScrubGeo:
+		event.Author = cmp.Or(user, id)
+	default:
+		event.Author = cmp.Or(id, user)
+	}
+	if event.ID == 0 && event.Author == 0 {
+		p.fail(fmt.Errorf(`the %s names nobody: give it an "id_str" or a "user_id_str"`, notice.name))
+	}
+	if p.err != nil {
+		return Event{}, p.err
+	}
+	if id != 0 {
+		p.settleID(notice.end, notice.id, "id", id)
+	}
+	if user != 0 {
+		p.settleID(notice.end, notice.user, "user_id", user)
+	}
+	event.JSON = oneLine(p.edited())
+	// Without a time, a notice that looks like an earlier one may still be news.
+	if notice.timed {
+		event.Identity = HashID([]byte(event.JSON))
+	} else {
+		event.Identity = p.NewID()
+	}
+	return event, nil
+}
+
+// HashID returns an id that depends on data alone.
+func HashID(data []byte) ID {
+	sum := sha256.Sum256(data)
+	return ID(max(1, binary.BigEndian.Uint64(sum[:])>>1))
+}
