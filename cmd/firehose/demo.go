@@ -23,7 +23,11 @@ type demoCommand struct {
 const demoWelcome = `firehose is streaming generated statuses at %[1]s.
 This is a demo: nothing is kept once it stops (Ctrl-C). For a durable server, use "firehose serve".
 
-In another terminal:
+Watch it in a browser:
+
+  %[1]s/#token=%[2]s
+
+Or in another terminal:
 
   export FIREHOSE_TOKEN=%[2]s
 
