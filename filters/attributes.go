@@ -46,7 +46,7 @@ func languageKey(tag string) key {
 	return join(saltLanguage, textKey(primary))
 }
 
-// needs can guard another condition's key; a language is too common to be filed under.
+// needs serve beside a selector's keys; a language is too common to stand for one.
 func (l languages) needs(p *planner) []need {
 	if len(l) > 1 {
 		return nil

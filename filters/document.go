@@ -8,7 +8,7 @@ import (
 	"firehose/storage/status"
 )
 
-// maxKeptText is the largest text whose buffers a Subject keeps for the next event.
+// maxKeptText is the largest text whose buffers a Subject keeps once texts are short again.
 const maxKeptText = 64 << 10
 
 // seam stands between parts. Folding leaves no line break, so no term has one.
@@ -50,8 +50,11 @@ const (
 	quotedStatus
 )
 
-func (d *document) text() string    { return borrow(d.buffer) }
-func (d *document) oversized() bool { return len(d.buffer) > maxKeptText }
+func (d *document) text() string { return borrow(d.buffer) }
+
+func (d *document) oversized() bool {
+	return cap(d.buffer) > maxKeptText && (!d.current || len(d.buffer) < cap(d.buffer)/8)
+}
 
 func (d *document) read(s *Subject, accents text.Accents) {
 	d.buffer, d.parts, d.words = d.buffer[:0], d.parts[:0], d.words[:0]

@@ -11,7 +11,7 @@ import (
 // It has no lock. Any number of goroutines may call Match, each with its own
 // Subject, while none calls Add or Remove.
 type Index[T any] struct {
-	postings table[[]posting[T]]
+	postings table[posting[T]]
 	// uses counts the postings of each source, so that Match asks a Subject for no other keys.
 	uses    [sourceCount]int
 	sources sourceSet
@@ -50,9 +50,8 @@ func (x *Index[T]) add(c condition, value T) *Entry[T] {
 	x.added++
 	e := &Entry[T]{condition: c, value: value, places: make([]place, len(probes)), id: join(everyKey, x.added)}
 	for i, p := range probes {
-		filed := x.postings.get(p.key)
-		e.places[i] = place{p.key, int32(len(filed)), p.from}
-		x.postings.set(p.key, append(filed, posting[T]{e, int32(i), p.guard}))
+		at := x.postings.push(p.key, posting[T]{e, int32(i), p.guard})
+		e.places[i] = place{p.key, int32(at), p.from}
 		x.uses[p.from]++
 		x.sources |= 1 << p.from
 	}
@@ -72,19 +71,10 @@ func (x *Index[T]) Remove(e *Entry[T]) {
 
 func (x *Index[T]) unfile(p place) {
 	filed := x.postings.get(p.key)
-	last := len(filed) - 1
-	moved := filed[last]
+	moved := filed[len(filed)-1]
 	filed[p.posting] = moved
 	moved.entry.places[moved.place].posting = p.posting
-	filed[last] = posting[T]{}
-	switch {
-	case last == 0:
-		x.postings.delete(p.key)
-	case last <= cap(filed)/4:
-		x.postings.set(p.key, slices.Clone(filed[:last]))
-	default:
-		x.postings.set(p.key, filed[:last])
-	}
+	x.postings.pop(p.key)
 	if x.uses[p.from]--; x.uses[p.from] == 0 {
 		x.sources &^= 1 << p.from
 	}
@@ -102,25 +92,42 @@ func (x *Index[T]) Match(s *Subject, wanted func(T) bool, visit func(T)) {
 	})
 }
 
+// lookAhead is how many keys are looked up together, so that their cache misses overlap.
+const lookAhead = 32
+
 // propose yields each entry that may match, once, until yield returns false.
 func (x *Index[T]) propose(s *Subject, yield func(*Entry[T]) bool) {
 	seen := s.beginSearch()
 	defer s.endSearch()
+	var room [lookAhead]key
+	var lists [lookAhead][]posting[T]
+	var firsts [lookAhead]guard
 	for sources := x.sources; sources != 0; sources &= sources - 1 {
-		for _, k := range s.keysFrom(source(bits.TrailingZeros16(uint16(sources)))) {
-			if !x.postings.mayHave(k) || !seen.add(k) {
-				continue
+		for keys := range slices.Chunk(s.keysFrom(source(bits.TrailingZeros16(uint16(sources)))), lookAhead) {
+			hits := x.postings.sift(keys, room[:])
+			for i, k := range hits {
+				if lists[i] = x.postings.get(k); len(lists[i]) > 0 {
+					firsts[i] = lists[i][0].guard
+				}
 			}
-			filed := x.postings.get(k)
-			for i := range filed {
-				p := &filed[i]
-				if p.guard.sources != 0 && !s.idsOnly && !s.passes(&p.guard) {
+			for i, k := range hits {
+				if len(lists[i]) == 1 && !s.passes(&firsts[i]) {
 					continue
 				}
-				if (len(p.entry.places) == 1 || seen.add(p.entry.id)) && !yield(p.entry) {
+				if len(lists[i]) > 0 && seen.add(k) && !proposeEach(lists[i], s, seen, yield) {
 					return
 				}
 			}
 		}
 	}
+}
+
+func proposeEach[T any](filed []posting[T], s *Subject, seen *keySet, yield func(*Entry[T]) bool) bool {
+	for i := range filed {
+		p := &filed[i]
+		if s.passes(&p.guard) && (len(p.entry.places) == 1 || seen.add(p.entry.id)) && !yield(p.entry) {
+			return false
+		}
+	}
+	return true
 }

@@ -1,6 +1,7 @@
 package filters
 
 import (
+	"encoding/binary"
 	"hash/maphash"
 	"math/bits"
 
@@ -53,6 +54,30 @@ const (
 var keySeed = maphash.MakeSeed()
 
 func textKey(s string) key { return key(maphash.String(keySeed, s)) }
+
+var (
+	shortWordSalt = textKey("short word")
+	shortWordMix  = textKey("short word mix") | 1
+)
+
+// wordKey returns the key of a word of a text. Most words fit in one integer,
+// which is quicker to scramble than to hash.
+func wordKey(folded string, word text.Span) key {
+	const fits = 8
+	size := uint(word.End - word.Start)
+	if size > fits {
+		return textKey(word.In(folded))
+	}
+	var packed uint64
+	if rest := folded[word.Start:]; len(rest) >= fits {
+		packed = binary.LittleEndian.Uint64([]byte(rest[:fits]))
+	} else {
+		var padded [fits]byte
+		copy(padded[:], rest)
+		packed = binary.LittleEndian.Uint64(padded[:])
+	}
+	return join(key(packed<<(8*(fits-size)))^shortWordSalt, shortWordMix)
+}
 
 // join returns the key of a followed by b.
 func join(a, b key) key {

@@ -21,8 +21,7 @@ type plan struct {
 }
 
 type probe struct {
-	key   key
-	from  source
+	need
 	guard guard
 }
 
@@ -48,18 +47,46 @@ type guard struct {
 // guardBit is never 0, which marks an unused place.
 func guardBit(k key) uint16 { return max(1, uint16(k>>32)%guardBits) }
 
-// guardWith fills the free places of each guard.
-func (p plan) guardWith(needs []need) {
+// add takes a free place, if there is one.
+func (g *guard) add(n need) {
+	if free := slices.Index(g.bits[:], 0); free >= 0 && !slices.Contains(g.bits[:], guardBit(n.key)) {
+		g.bits[free] = guardBit(n.key)
+		g.sources |= 1 << n.from
+	}
+}
+
+// narrow adds to each probe keys that every match has, the rarest first. A probe
+// with a more common key changes places with the rarest, so "(the OR zebra) okapi"
+// is filed under okapi guarded by the, and under zebra guarded by okapi.
+func (p plan) narrow(needs []need) {
+	moved := 0
 	for i := range p.probes {
 		probe := &p.probes[i]
+		// A probe for an id stays, since deletes find the filter by it.
+		movable := len(needs) > 0 && probe.from != fromAuthorID && probe.from != fromRelatedIDs
+		if movable && needs[0].odds*float64(1+moved) < probe.odds {
+			probe.guard.add(probe.need)
+			probe.need = needs[0]
+			moved++
+		}
 		for _, n := range needs {
-			free := slices.Index(probe.guard.bits[:], 0)
-			if free >= 0 && n.key != probe.key && !slices.Contains(probe.guard.bits[:], guardBit(n.key)) {
-				probe.guard.bits[free] = guardBit(n.key)
-				probe.guard.sources |= 1 << n.from
+			if n.key != probe.key {
+				probe.guard.add(n)
 			}
 		}
 	}
+}
+
+// guardGain is about how much more a candidate costs than a posting that a guard turns away.
+const guardGain = 32
+
+// price ranks the members of a conjunction. One without needs cannot guard
+// another's key, so it is worth filing under even if it is hit more often.
+func (p plan) price() float64 {
+	if len(p.needs) == 0 {
+		return p.odds / guardGain
+	}
+	return p.odds
 }
 
 // rarest keeps as many needs as a probe and its guard can use.
@@ -73,7 +100,7 @@ func requireAll(needs []need) plan {
 	needs = rarest(needs)
 	p := requireAny(needs[:1])
 	p.needs = needs
-	p.guardWith(needs)
+	p.narrow(needs)
 	return p
 }
 
@@ -81,7 +108,7 @@ func requireAll(needs []need) plan {
 func requireAny(needs []need) plan {
 	p := plan{probes: make([]probe, len(needs))}
 	for i, n := range needs {
-		p.probes[i] = probe{key: n.key, from: n.from}
+		p.probes[i] = probe{need: n}
 		p.odds += n.odds
 	}
 	if len(needs) == 1 {
@@ -124,7 +151,7 @@ type planner struct {
 // probesFor returns the keys to file a filter under.
 func (p *planner) probesFor(c condition) []probe {
 	if !anchored(c) {
-		return []probe{{key: everyKey, from: fromNothing}}
+		return []probe{{need: need{key: everyKey, from: fromNothing}}}
 	}
 	if p.demand == nil {
 		p.demand = new([demandCounters]uint16)
@@ -178,7 +205,7 @@ func (p *planner) planAll(members allOf) plan {
 		}
 		each := p.plan(member)
 		needs = append(needs, each.needs...)
-		if chosen < 0 || each.odds < best.odds {
+		if chosen < 0 || each.price() < best.price() {
 			best, chosen = each, i
 		}
 	}
@@ -188,7 +215,7 @@ func (p *planner) planAll(members allOf) plan {
 		}
 	}
 	best.needs = rarest(needs)
-	best.guardWith(best.needs)
+	best.narrow(best.needs)
 	return best
 }
 
@@ -206,7 +233,7 @@ func appendClaims(claims []probe, c condition) []probe {
 	case *people:
 		if c.relation&byAuthor != 0 {
 			for _, id := range c.ids {
-				claims = append(claims, probe{key: claimKey(id), from: fromAuthorID})
+				claims = append(claims, probe{need: need{key: claimKey(id), from: fromAuthorID}})
 			}
 		}
 	}

@@ -1,13 +1,14 @@
 package filters
 
 import (
+	"math/bits"
 	"slices"
 
 	"firehose/filters/text"
 )
 
 // maxRunLevel caps the runs of words that have keys at 1<<maxRunLevel words.
-const maxRunLevel = 3
+const maxRunLevel = 10
 
 const (
 	// shortScan is how many keys are quicker scanned than searched.
@@ -65,9 +66,45 @@ func (q *sequence) search(k key, from int) int {
 	return -1
 }
 
+// run is some consecutive words, known by the keys of their first and last
+// 1<<level words. So a long run costs no more to find than a short one.
+type run struct {
+	head, tail key
+	words      int32
+	level      uint8
+}
+
+func newRun(folded string, words []text.Span) run {
+	level := min(bits.Len(uint(len(words)))-1, maxRunLevel)
+	keys := appendWordKeys(nil, folded, words)
+	for l := 1; l <= level; l++ {
+		keys = appendDoubled(keys[:0], keys, l)
+	}
+	return run{keys[0], keys[len(keys)-1], int32(len(words)), uint8(level)}
+}
+
+// seek returns the first word, not before from, at which the run may start, or -1.
+func (r *run) seek(d *document, from int) int {
+	keys, toTail := d.run(int(r.level)), int(r.words)-1<<r.level
+	for {
+		at := keys.seek(r.head, from)
+		if at < 0 || toTail == 0 {
+			return at
+		}
+		tail := keys.seek(r.tail, at+toTail)
+		if tail < 0 {
+			return -1
+		}
+		if from = tail - toTail; from == at {
+			return at
+		}
+	}
+}
+
 func appendWordKeys(keys []key, folded string, words []text.Span) []key {
+	keys = slices.Grow(keys, len(words))
 	for _, word := range words {
-		keys = append(keys, textKey(word.In(folded)))
+		keys = append(keys, wordKey(folded, word))
 	}
 	return keys
 }
@@ -75,6 +112,7 @@ func appendWordKeys(keys []key, folded string, words []text.Span) []key {
 // appendDoubled appends the keys of runs of 1<<level words, given those of runs half as long.
 func appendDoubled(keys, halves []key, level int) []key {
 	half := 1 << (level - 1)
+	keys = slices.Grow(keys, max(0, len(halves)-half))
 	for i := half; i < len(halves); i++ {
 		keys = append(keys, join(halves[i-half], halves[i]))
 	}

@@ -37,14 +37,12 @@ type Subject struct {
 // Reset makes s stand for event. A delete stands for a status of which only
 // the id and the author are known.
 func (s *Subject) Reset(event *status.Event) {
+	if s.documents[0].oversized() || s.documents[1].oversized() {
+		*s = Subject{}
+	}
 	s.event, s.idsOnly = event, event.Kind != status.KindStatus
 	s.listed, s.marked, s.depth = 0, 0, 0
-	for i := range s.documents {
-		if s.documents[i].oversized() {
-			*s = Subject{event: s.event, idsOnly: s.idsOnly}
-		}
-		s.documents[i].current = false
-	}
+	s.documents[0].current, s.documents[1].current = false, false
 }
 
 func (s *Subject) status() *status.Status { return s.event.Status() }
@@ -101,8 +99,12 @@ func (s *Subject) listKeys(from source, keys []key) []key {
 	return s.appendPeopleKeys(keys, from)
 }
 
-// passes reports whether the event may have every key that g stands for.
+// passes reports whether the event may have every key that g stands for. What
+// ids cannot decide may count as met, so a delete passes every guard.
 func (s *Subject) passes(g *guard) bool {
+	if g.sources == 0 || s.idsOnly {
+		return true
+	}
 	if g.sources&^s.marked != 0 {
 		s.mark(g.sources)
 	}

@@ -1,59 +1,95 @@
 package filters
 
-import (
-	"maps"
-	"math/bits"
-)
+import "math/bits"
 
-// keysPerWord is how many keys share 64 bits of a table's sieve before it is made anew.
-const keysPerWord = 6
+// slotsPerWord is how many slots of a table share 64 bits of its sieve.
+const slotsPerWord = 8
 
-// table is a map from keys that gives memory back, and that turns away nearly
-// all absent keys by a Bloom filter small enough to stay in the processor's
-// cache. Most words of a status are in no filter, so that is most of matching.
+// table maps keys to lists. It is not a Go map, because it must give memory
+// back, reach a list in one cache miss, and turn away absent keys with none:
+// most words of a status are in no filter, so that is most of matching.
 type table[V any] struct {
-	values map[key]V
-	sieve  []uint64
-	// sieved counts the keys in the sieve, deleted ones too.
+	// slots is open-addressed, a power of two long. A slot with an empty list is free.
+	slots []slot[V]
+	size  int
+	// sieve is a Bloom filter, small enough to stay in the processor's cache.
+	sieve []uint64
+	// sieved counts the keys in the sieve, removed ones too.
 	sieved int
-	// peak is the most that values has held; a Go map keeps that much room.
-	peak int
+}
+
+type slot[V any] struct {
+	key  key
+	list []V
 }
 
 func sieveBits(k key) uint64 { return 1<<(k>>58) | 1<<(k>>52&63) | 1<<(k>>46&63) }
 
-// mayHave must not be asked of a table that was never set.
-func (t *table[V]) mayHave(k key) bool {
-	want := sieveBits(k)
-	return t.sieve[k&key(len(t.sieve)-1)]&want == want
+// sift returns those of keys that the table may have, in room, which is as long
+// as keys. It has no branch to mispredict. The table must not be empty.
+func (t *table[V]) sift(keys, room []key) []key {
+	sieve, kept := t.sieve, 0
+	for _, k := range keys {
+		room[kept] = k
+		lacking := sieveBits(k) &^ sieve[k&key(len(sieve)-1)]
+		kept += int(1 - (lacking|-lacking)>>63)
+	}
+	return room[:kept]
 }
 
-func (t *table[V]) get(k key) V { return t.values[k] }
+// find returns the index of k's slot, or of the free one where it belongs.
+func (t *table[V]) find(k key) int {
+	mask := len(t.slots) - 1
+	i := int(k) & mask
+	for t.slots[i].key != k && len(t.slots[i].list) > 0 {
+		i = (i + 1) & mask
+	}
+	return i
+}
 
-func (t *table[V]) set(k key, value V) {
-	if t.values == nil {
-		t.values = map[key]V{}
+func (t *table[V]) get(k key) []V { return t.slots[t.find(k)].list }
+
+// push appends value to k's list and returns its position there.
+func (t *table[V]) push(k key, value V) int {
+	if 4*t.sieved >= 3*len(t.slots) {
+		t.rebuild()
 	}
-	before := len(t.values)
-	t.values[k] = value
-	if len(t.values) == before {
-		return
-	}
-	t.peak = max(t.peak, len(t.values))
-	if t.sieved >= keysPerWord*len(t.sieve) {
-		t.resieve()
-	} else {
+	s := &t.slots[t.find(k)]
+	if len(s.list) == 0 {
+		t.size++
 		t.admit(k)
 	}
+	s.key, s.list = k, append(s.list, value)
+	return len(s.list) - 1
 }
 
-func (t *table[V]) delete(k key) {
-	delete(t.values, k)
-	if len(t.values) < t.peak/4 {
-		smaller := make(map[key]V, len(t.values))
-		maps.Copy(smaller, t.values)
-		t.values, t.peak = smaller, len(smaller)
-		t.resieve()
+// pop drops the last value of k's list.
+func (t *table[V]) pop(k key) {
+	i := t.find(k)
+	list := t.slots[i].list
+	last := len(list) - 1
+	clear(list[last:])
+	switch {
+	case last > cap(list)/4:
+		t.slots[i].list = list[:last]
+	case last > 0:
+		t.slots[i].list = append([]V(nil), list[:last]...)
+	default:
+		t.free(i)
+	}
+}
+
+// free closes the gap by moving back each later slot that was pushed past it.
+func (t *table[V]) free(gap int) {
+	mask := len(t.slots) - 1
+	for i := (gap + 1) & mask; len(t.slots[i].list) > 0; i = (i + 1) & mask {
+		if (i-int(t.slots[i].key))&mask >= (i-gap)&mask {
+			t.slots[gap], gap = t.slots[i], i
+		}
+	}
+	t.slots[gap] = slot[V]{}
+	if t.size--; t.size < len(t.slots)/16 {
+		t.rebuild()
 	}
 }
 
@@ -62,11 +98,15 @@ func (t *table[V]) admit(k key) {
 	t.sieved++
 }
 
-// resieve leaves room for half as many keys again, which pays for the next time.
-func (t *table[V]) resieve() {
-	words := len(t.values) * 3 / 2 / keysPerWord
-	t.sieve, t.sieved = make([]uint64, 1<<bits.Len(uint(words))), 0
-	for k := range t.values {
-		t.admit(k)
+// rebuild leaves the table at most half full, so that the changes before the next one pay for it.
+func (t *table[V]) rebuild() {
+	old := t.slots
+	length := max(slotsPerWord, 1<<bits.Len(uint(2*t.size)))
+	t.slots, t.sieve, t.sieved = make([]slot[V], length), make([]uint64, length/slotsPerWord), 0
+	for _, s := range old {
+		if len(s.list) > 0 {
+			t.slots[t.find(s.key)] = s
+			t.admit(s.key)
+		}
 	}
 }

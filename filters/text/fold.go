@@ -1,6 +1,7 @@
 package text
 
 import (
+	"encoding/binary"
 	"slices"
 	"strings"
 	"unicode"
@@ -81,13 +82,20 @@ func appendASCII(dst []byte, s string) ([]byte, int) {
 	}
 	dst = slices.Grow(dst, len(s))[:n+len(s)]
 	i := 0
-	for ; i < len(s) && s[i] < utf8.RuneSelf; i++ {
+	for i < len(s) && s[i] < utf8.RuneSelf {
+		if i+laneCount <= len(s) {
+			if x := loadLanes(s[i:]); x.plain(last) {
+				binary.LittleEndian.PutUint64(dst[n:], uint64(x.lower()))
+				n, i, last = n+laneCount, i+laneCount, s[i+laneCount-1]
+				continue
+			}
+		}
 		c := asciiFolded[s[i]]
-		if (c^' ')|(last^' ') != 0 {
+		if c != ' ' || last != ' ' {
 			dst[n] = c
 			n++
 		}
-		last = c
+		i, last = i+1, c
 	}
 	return dst[:n], i
 }
@@ -97,7 +105,10 @@ func appendASCII(dst []byte, s string) ([]byte, int) {
 func (f *Folder) appendUnicode(dst []byte, s string, accents Accents) ([]byte, int) {
 	copied, last, i := 0, 0, 0
 	for i < len(s) && s[i] >= utf8.RuneSelf {
-		r, size := utf8.DecodeRuneInString(s[i:])
+		r, size := wideRune(s[i:])
+		if size == 0 {
+			r, size = utf8.DecodeRuneInString(s[i:])
+		}
 		b := blockOf(r)
 		t := b.traits[uint32(r)%blockSize]
 		if t.stable && !t.attaches && size > 1 {

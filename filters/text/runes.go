@@ -84,8 +84,20 @@ func fillBlock(member rune) *block {
 
 // classAt returns the class and size of the character at s[i:]; the size is 0 at the end.
 func classAt(s string, i int) (class, int) {
-	r, size := utf8.DecodeRuneInString(s[i:])
+	r, size := wideRune(s[i:])
+	if size == 0 {
+		r, size = utf8.DecodeRuneInString(s[i:])
+	}
 	return traitsOf(r).class, size
+}
+
+// wideRune decodes a character from U+1000 to U+CFFF, which holds kana, Han and
+// most Hangul, without the call that utf8 makes. For any other the size is 0.
+func wideRune(s string) (r rune, size int) {
+	if len(s) < 3 || s[0]-0xe1 > 0xec-0xe1 || (s[1]^0x80)|(s[2]^0x80) > 0x3f {
+		return 0, 0
+	}
+	return rune(s[0]&0xf)<<12 | rune(s[1]&0x3f)<<6 | rune(s[2]&0x3f), 3
 }
 
 func classify(r rune) class {

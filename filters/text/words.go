@@ -1,6 +1,7 @@
 package text
 
 import (
+	"math/bits"
 	"strings"
 	"unicode/utf8"
 )
@@ -26,59 +27,82 @@ var asciiJoins = func() (joins [256]bool) {
 // spaces each character, with its marks, is a word, and so is each emoji or flag.
 func AppendWords(words []Span, folded string, from int) []Span {
 	for i := from; i < len(folded); {
-		start := i
-		for i < len(folded) && asciiJoins[folded[i]] {
-			i++
-		}
-		if i < len(folded) && folded[i] >= utf8.RuneSelf {
-			if start, i = unicodeWord(folded, start, i, from); start == i {
-				_, size := utf8.DecodeRuneInString(folded[i:])
-				i += size
+		if folded[i] < utf8.RuneSelf {
+			before := i
+			if words, i = appendASCIIWords(words, folded, i); i > before {
 				continue
 			}
 		}
-		if start == i {
-			i++
-			continue
+		end, isWord := tokenEnd(folded, i)
+		if isWord {
+			words = append(words, Span{int32(i), int32(end)})
 		}
-		words = append(words, Span{int32(start), int32(i)})
+		i = end
 	}
 	return words
 }
 
-// unicodeWord finishes the word that has ASCII from start to i, perhaps none.
-// The word is empty if there is none at i.
-func unicodeWord(s string, start, i, from int) (int, int) {
-	r, size := utf8.DecodeRuneInString(s[i:])
-	if r == keycap && i > from && isKey(s[i-1]) && i-start <= 1 {
-		return i - 1, skipMarks(s, i+size)
+// appendASCIIWords appends the words among the next 64 bytes of ASCII, and
+// returns where to go on. It leaves a word that might continue. The edges of
+// words are read from a bit mask, because a branch for each would be mispredicted.
+func appendASCIIWords(words []Span, s string, from int) ([]Span, int) {
+	var joins uint64
+	size := 0
+	for size < 64 && from+size+laneCount <= len(s) {
+		x := loadLanes(s[from+size:])
+		ascii := x.leadingASCII()
+		joins |= x.joins() & (1<<ascii - 1) << size
+		if size += ascii; ascii < laneCount {
+			break
+		}
 	}
-	switch class := traitsOf(r).class; {
-	case start < i, class == joining, class == mark:
-		return start, runEnd(s, start, i)
-	case class == solo:
-		return start, skipMarks(s, i+size)
-	case class == emoji:
-		return start, emojiEnd(s, i+size)
-	case class == flagHalf:
+	starts, lasts := joins&^(joins<<1), joins&^(joins>>1)
+	for ; starts != 0; starts, lasts = starts&(starts-1), lasts&(lasts-1) {
+		start, end := bits.TrailingZeros64(starts), bits.TrailingZeros64(lasts)+1
+		if end == size {
+			return words, from + start
+		}
+		words = append(words, Span{int32(from + start), int32(from + end)})
+	}
+	// The last byte may be the key of a keycap.
+	return words, from + max(size-1, 0)
+}
+
+// tokenEnd returns the end of the word at i, or else of the one character there.
+func tokenEnd(s string, i int) (end int, isWord bool) {
+	if isKey(s[i]) && strings.HasPrefix(s[i+1:], string(keycap)) {
+		return skipMarks(s, i+1), true
+	}
+	class, size := classAt(s, i)
+	switch class {
+	case other:
+		return i + size, false
+	case joining, mark:
+		return runEnd(s, i+size), true
+	case emoji:
+		return emojiEnd(s, i+size), true
+	case flagHalf:
 		if next, nextSize := classAt(s, i+size); next == flagHalf {
 			size += nextSize
 		}
-		return start, skipMarks(s, i+size)
 	}
-	return i, i
+	return skipMarks(s, i+size), true
 }
 
 // isKey reports whether c makes an emoji when a keycap follows it.
 func isKey(c byte) bool { return c == '#' || c == '*' || '0' <= c && c <= '9' }
 
-func runEnd(s string, start, i int) int {
+func runEnd(s string, i int) int {
 	for i < len(s) {
+		if asciiJoins[s[i]] {
+			i++
+			continue
+		}
 		r, size := utf8.DecodeRuneInString(s[i:])
 		if class := traitsOf(r).class; class != joining && class != mark {
 			break
 		}
-		if r == keycap && i-start > 1 && isKey(s[i-1]) {
+		if r == keycap && isKey(s[i-1]) {
 			return i - 1
 		}
 		i += size
@@ -86,14 +110,23 @@ func runEnd(s string, start, i int) int {
 	return i
 }
 
+// mayOpenMark rules out the first bytes of ASCII and of most Han and Hangul, which saves decoding them twice.
+var mayOpenMark = func() (opens [256]bool) {
+	for c := range opens {
+		opens[c] = c >= 0xcc && (c < 0xe4 || c > 0xe9) && c != 0xeb && c != 0xec
+	}
+	return opens
+}()
+
 func skipMarks(s string, i int) int {
-	for {
+	for i < len(s) && mayOpenMark[s[i]] {
 		class, size := classAt(s, i)
 		if class != mark {
-			return i
+			break
 		}
 		i += size
 	}
+	return i
 }
 
 func emojiEnd(s string, i int) int {
