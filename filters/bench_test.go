@@ -199,8 +199,14 @@ func BenchmarkLongLists(b *testing.B) {
 		"boxes":   {"locations": numbered(1000, func(i int) string { return fmt.Sprintf("%d.%d,0,%[1]d.%[2]d9,1", i/10, i%10) })},
 	} {
 		var index Index[int]
-		index.Add(mustParse(b, params), 0)
-		b.Run(name, func(b *testing.B) { benchmarkIndex(b, &index, []*status.Event{event}) })
+		f := mustParse(b, params)
+		b.Run("churn/"+name, func(b *testing.B) {
+			for b.Loop() {
+				index.Remove(index.Add(f, 0))
+			}
+		})
+		index.Add(f, 0)
+		b.Run("match/"+name, func(b *testing.B) { benchmarkIndex(b, &index, []*status.Event{event}) })
 	}
 }
 

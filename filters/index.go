@@ -92,29 +92,22 @@ func (x *Index[T]) Match(s *Subject, wanted func(T) bool, visit func(T)) {
 	})
 }
 
-// lookAhead is how many keys are looked up together, so that their cache misses overlap.
-const lookAhead = 32
-
 // propose yields each entry that may match, once, until yield returns false.
 func (x *Index[T]) propose(s *Subject, yield func(*Entry[T]) bool) {
 	seen := s.beginSearch()
 	defer s.endSearch()
-	var room [lookAhead]key
-	var lists [lookAhead][]posting[T]
-	var firsts [lookAhead]guard
+	var room [lookAhead]slot[posting[T]]
 	for sources := x.sources; sources != 0; sources &= sources - 1 {
 		for keys := range slices.Chunk(s.keysFrom(source(bits.TrailingZeros16(uint16(sources)))), lookAhead) {
-			hits := x.postings.sift(keys, room[:])
-			for i, k := range hits {
-				if lists[i] = x.postings.get(k); len(lists[i]) > 0 {
-					firsts[i] = lists[i][0].guard
-				}
+			hits := x.postings.lookUp(keys, &room)
+			// Reading both ends of every list first lets their cache misses overlap.
+			var guarded sourceSet
+			for _, hit := range hits {
+				guarded |= hit.list[0].guard.sources | hit.list[len(hit.list)-1].guard.sources
 			}
-			for i, k := range hits {
-				if len(lists[i]) == 1 && !s.passes(&firsts[i]) {
-					continue
-				}
-				if len(lists[i]) > 0 && seen.add(k) && !proposeEach(lists[i], s, seen, yield) {
+			s.mark(guarded)
+			for _, hit := range hits {
+				if seen.add(hit.key) && !proposeEach(hit.list, s, seen, yield) {
 					return
 				}
 			}

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"hash/maphash"
 	"math/bits"
+	"slices"
 
 	"firehose/filters/text"
 )
@@ -60,23 +61,28 @@ var (
 	shortWordMix  = textKey("short word mix") | 1
 )
 
-// wordKey returns the key of a word of a text. Most words fit in one integer,
-// which is quicker to scramble than to hash.
-func wordKey(folded string, word text.Span) key {
+// appendWordKeys appends a key for each word of a text. Most words fit in one
+// integer, which is quicker to scramble than to hash.
+func appendWordKeys(keys []key, folded string, words []text.Span) []key {
 	const fits = 8
-	size := uint(word.End - word.Start)
-	if size > fits {
-		return textKey(word.In(folded))
+	keys = slices.Grow(keys, len(words))
+	for _, word := range words {
+		size := uint(word.End - word.Start)
+		if size > fits {
+			keys = append(keys, textKey(word.In(folded)))
+			continue
+		}
+		var packed uint64
+		if rest := folded[word.Start:]; len(rest) >= fits {
+			packed = binary.LittleEndian.Uint64([]byte(rest[:fits]))
+		} else {
+			var padded [fits]byte
+			copy(padded[:], rest)
+			packed = binary.LittleEndian.Uint64(padded[:])
+		}
+		keys = append(keys, join(key(packed<<(8*(fits-size)))^shortWordSalt, shortWordMix))
 	}
-	var packed uint64
-	if rest := folded[word.Start:]; len(rest) >= fits {
-		packed = binary.LittleEndian.Uint64([]byte(rest[:fits]))
-	} else {
-		var padded [fits]byte
-		copy(padded[:], rest)
-		packed = binary.LittleEndian.Uint64(padded[:])
-	}
-	return join(key(packed<<(8*(fits-size)))^shortWordSalt, shortWordMix)
+	return keys
 }
 
 // join returns the key of a followed by b.

@@ -77,11 +77,12 @@ func (p plan) narrow(needs []need) {
 	}
 }
 
-// guardGain is about how much more a candidate costs than a posting that a guard turns away.
-const guardGain = 32
+// guardGain is how strongly a conjunction prefers to be filed under a choice.
+const guardGain = 1024
 
-// price ranks the members of a conjunction. One without needs cannot guard
-// another's key, so it is worth filing under even if it is hit more often.
+// price ranks the members of a conjunction. A choice has no needs, so it cannot
+// guard another member's key. Filed under the choice, the conjunction is guarded
+// by all the rest, and narrow still moves its common keys.
 func (p plan) price() float64 {
 	if len(p.needs) == 0 {
 		return p.odds / guardGain

@@ -101,14 +101,6 @@ func (r *run) seek(d *document, from int) int {
 	}
 }
 
-func appendWordKeys(keys []key, folded string, words []text.Span) []key {
-	keys = slices.Grow(keys, len(words))
-	for _, word := range words {
-		keys = append(keys, wordKey(folded, word))
-	}
-	return keys
-}
-
 // appendDoubled appends the keys of runs of 1<<level words, given those of runs half as long.
 func appendDoubled(keys, halves []key, level int) []key {
 	half := 1 << (level - 1)

@@ -112,8 +112,9 @@ func (s *Subject) passes(g *guard) bool {
 	return bit(0)&bit(1)&bit(2)&bit(3)&1 != 0
 }
 
+// mark puts the event's keys of some sources in present.
 func (s *Subject) mark(sources sourceSet) {
-	if s.marked == 0 {
+	if s.marked == 0 && sources != 0 {
 		clear(s.present[:])
 		s.present[0] = 1 // the bit of a guard's unused places
 	}

@@ -25,16 +25,34 @@ type slot[V any] struct {
 
 func sieveBits(k key) uint64 { return 1<<(k>>58) | 1<<(k>>52&63) | 1<<(k>>46&63) }
 
-// sift returns those of keys that the table may have, in room, which is as long
-// as keys. It has no branch to mispredict. The table must not be empty.
-func (t *table[V]) sift(keys, room []key) []key {
-	sieve, kept := t.sieve, 0
+// lookAhead is how many keys are looked up together.
+const lookAhead = 32
+
+// lookUp returns, in room, the slots of those keys that the table has. It takes
+// at most lookAhead keys, and the table must not be empty. The first two loops
+// have no branch to mispredict, so the processor overlaps their cache misses.
+func (t *table[V]) lookUp(keys []key, room *[lookAhead]slot[V]) []slot[V] {
+	var sifted [lookAhead]key
+	sieve, count := t.sieve, uint(0)
 	for _, k := range keys {
-		room[kept] = k
+		sifted[count%lookAhead] = k
 		lacking := sieveBits(k) &^ sieve[k&key(len(sieve)-1)]
-		kept += int(1 - (lacking|-lacking)>>63)
+		count += uint(1 - (lacking|-lacking)>>63)
 	}
-	return room[:kept]
+	for i, k := range sifted[:count] {
+		room[i] = t.slots[k&key(len(t.slots)-1)]
+	}
+	found := room[:0]
+	for i, k := range sifted[:count] {
+		s := room[i]
+		if s.key != k {
+			s = t.slots[t.find(k)]
+		}
+		if len(s.list) > 0 {
+			found = append(found, s)
+		}
+	}
+	return found
 }
 
 // find returns the index of k's slot, or of the free one where it belongs.

@@ -48,11 +48,12 @@ func AppendWords(words []Span, folded string, from int) []Span {
 func appendASCIIWords(words []Span, s string, from int) ([]Span, int) {
 	var joins uint64
 	size := 0
-	for size < 64 && from+size+laneCount <= len(s) {
+	for ; size < 64 && from+size+laneCount <= len(s); size += laneCount {
 		x := loadLanes(s[from+size:])
-		ascii := x.leadingASCII()
-		joins |= x.joins() & (1<<ascii - 1) << size
-		if size += ascii; ascii < laneCount {
+		joins |= x.joins() << (size % 64)
+		if x&topBits != 0 {
+			size += x.leadingASCII()
+			joins &= 1<<size - 1
 			break
 		}
 	}
