@@ -87,7 +87,8 @@ func (m *sample) holds(s *Subject) bool {
 
 func (m *sample) judgeIDs(s *Subject) verdict {
 	ordinary, hot := m.draws(s)
-	if ordinary != hot || m.byAuthor && s.event.Author == 0 {
+	// A notice about a user names no status, and a delete may name no author.
+	if ordinary != hot || m.byAuthor && s.event.Author == 0 || !m.byAuthor && s.event.ID == 0 {
 		return presumed
 	}
 	return verdictOf(ordinary)
@@ -118,5 +119,11 @@ func (p partition) holds(s *Subject) bool {
 	return share+1 == p.number
 }
 
-func (p partition) judgeIDs(s *Subject) verdict { return verdictOf(p.holds(s)) }
-func (p partition) String() string              { return fmt.Sprintf("partition:%d/%d", p.number, p.count) }
+func (p partition) judgeIDs(s *Subject) verdict {
+	if s.event.ID == 0 {
+		return presumed
+	}
+	return verdictOf(p.holds(s))
+}
+
+func (p partition) String() string { return fmt.Sprintf("partition:%d/%d", p.number, p.count) }

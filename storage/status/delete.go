@@ -3,6 +3,7 @@ package status
 import (
 	"cmp"
 	"errors"
+	"strings"
 )
 
 // deleteObject is the body of a delete line.
@@ -40,7 +41,11 @@ func (p *Parser) readDeleted(object *deleteObject) {
 
 func (p *Parser) deleteEvent(object *deleteObject) (Event, error) {
 	id := p.resolveID(object.id, "delete.status.id")
-	author := p.resolveID(object.author, "delete.status.user_id")
+	var author ID
+	// Streams write 0 for an author that nobody named.
+	if strings.Trim(cmp.Or(object.author.text.value, object.author.number.value), `"`) != "0" {
+		author = p.resolveID(object.author, "delete.status.user_id")
+	}
 	if id == 0 {
 		p.fail(errors.New(`the delete names no status: write {"delete":{"status":{"id_str":"1","user_id_str":"7"}}}`))
 	}
