@@ -1,0 +1,130 @@
+package archive
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"sync"
+
+	"github.com/klauspost/compress/zstd"
+)
+
+// groupBytes is how many lines are gathered for one write, or one zstd frame.
+const groupBytes = 1 << 20
+
+func isCompressed(name string) bool { return strings.HasSuffix(name, compressedSuffix) }
+
+var encoder = sync.OnceValue(func() *zstd.Encoder {
+	e, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1)) // The options are valid.
+	return e
+})
+
+// lineWriter writes whole lines in groups. Each compressed group is a frame of
+// its own, so a file is sound wherever a write ends, and can be added to.
+type lineWriter struct {
+	to         io.Writer
+	compressed bool
+	// written counts the bytes of whole groups.
+	written      int64
+	lines, frame []byte
+}
+
+func (w *lineWriter) add(line string) error {
+	if w.lines = append(append(w.lines, line...), '\n'); len(w.lines) < groupBytes {
+		return nil
+	}
+	return w.flush()
+}
+
+func (w *lineWriter) flush() error {
+	if len(w.lines) == 0 {
+		return nil
+	}
+	group := w.lines
+	if w.compressed {
+		w.frame = encoder().EncodeAll(group, w.frame[:0])
+		group = w.frame
+	}
+	if _, err := w.to.Write(group); err != nil {
+		return err
+	}
+	w.written, w.lines = w.written+int64(len(group)), w.lines[:0]
+	return nil
+}
+
+// eachLine visits lines without their ends. Its error is io.ErrUnexpectedEOF if the last has none.
+func eachLine(from io.Reader, compressed bool, visit func(line string) error) error {
+	if compressed {
+		decoder, err := zstd.NewReader(from, zstd.WithDecoderConcurrency(1))
+		if err != nil {
+			return err
+		}
+		defer decoder.Close()
+		from = decoder
+	}
+	for lines := bufio.NewReaderSize(from, groupBytes/16); ; {
+		line, err := lines.ReadString('\n')
+		switch {
+		case err == nil:
+			err = visit(line[:len(line)-1])
+		case errors.Is(err, io.EOF) && line == "":
+			return nil
+		case errors.Is(err, io.EOF):
+			err = io.ErrUnexpectedEOF
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+func (f folder) eachLine(name string, visit func(line string) error) error {
+	file, err := os.Open(f.path(name))
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	if err := eachLine(file, isCompressed(name), visit); err != nil {
+		return fmt.Errorf("%s: %w", file.Name(), err)
+	}
+	return nil
+}
+
+// frameEnd finds where the zstd frame at an offset ends, which the decoder does not tell. See RFC 8878, 3.1.1.
+func frameEnd(file io.ReaderAt, offset, size int64) (int64, error) {
+	const blockHeaderBytes, checksumBytes, repeatedByteBlock = 3, 4, 1
+	var header zstd.Header
+	start := make([]byte, min(zstd.HeaderMaxSize, size-offset))
+	if _, err := file.ReadAt(start, offset); err != nil {
+		return 0, err
+	}
+	if err := header.Decode(start); err != nil {
+		return 0, err
+	}
+	offset += int64(header.HeaderSize) + int64(header.SkippableSize)
+	for last := header.Skippable; !last; {
+		var block [blockHeaderBytes]byte
+		if offset+blockHeaderBytes > size {
+			return 0, io.ErrUnexpectedEOF
+		}
+		if _, err := file.ReadAt(block[:], offset); err != nil {
+			return 0, err
+		}
+		bits := int64(block[0]) | int64(block[1])<<8 | int64(block[2])<<16
+		length := bits >> 3
+		if bits>>1&3 == repeatedByteBlock {
+			length = 1
+		}
+		offset, last = offset+blockHeaderBytes+length, bits&1 == 1
+	}
+	if header.HasCheckSum {
+		offset += checksumBytes
+	}
+	if offset > size {
+		return 0, io.ErrUnexpectedEOF
+	}
+	return offset, nil
+}

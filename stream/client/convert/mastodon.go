@@ -1,0 +1,197 @@
+package convert
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/tidwall/gjson"
+)
+
+const aMastodonStatus = "a Mastodon status"
+
+type mastodonStatus struct {
+	ID          foreignID       `json:"id"`
+	URI         string          `json:"uri"`
+	CreatedAt   string          `json:"created_at"`
+	Content     string          `json:"content"`
+	Warning     string          `json:"spoiler_text"`
+	Language    string          `json:"language"`
+	Visibility  string          `json:"visibility"`
+	LocalOnly   bool            `json:"local_only"`
+	Sensitive   bool            `json:"sensitive"`
+	Account     mastodonAccount `json:"account"`
+	ReplyTo     foreignID       `json:"in_reply_to_id"`
+	ReplyToUser foreignID       `json:"in_reply_to_account_id"`
+	Reposts     int64           `json:"reblogs_count"`
+	Likes       int64           `json:"favourites_count"`
+	Replies     int64           `json:"replies_count"`
+	Quotes      int64           `json:"quotes_count"`
+	Reblog      *mastodonStatus `json:"reblog"`
+	Quote       *mastodonQuote  `json:"quote"`
+
+	Mentions    []mastodonAccount `json:"mentions"`
+	Tags        []named           `json:"tags"`
+	Application named             `json:"application"`
+	Card        struct {
+		URL string `json:"url"`
+	} `json:"card"`
+	Media []struct {
+		Type string `json:"type"`
+		URL  string `json:"url"`
+		Alt  string `json:"description"`
+	} `json:"media_attachments"`
+}
+
+type named struct {
+	Name string `json:"name"`
+}
+
+// mastodonQuote wraps the quoted status. Some servers put the status itself in its place.
+type mastodonQuote struct {
+	mastodonStatus
+	State    string          `json:"state"`
+	Quoted   *mastodonStatus `json:"quoted_status"`
+	QuotedID foreignID       `json:"quoted_status_id"`
+}
+
+type mastodonAccount struct {
+	ID        foreignID `json:"id"`
+	Username  string    `json:"username"`
+	Address   string    `json:"acct"`
+	Name      string    `json:"display_name"`
+	Note      string    `json:"note"`
+	URL       string    `json:"url"`
+	Avatar    string    `json:"avatar"`
+	CreatedAt string    `json:"created_at"`
+	Suspended bool      `json:"suspended"`
+	Followers *int64    `json:"followers_count"`
+	Following *int64    `json:"following_count"`
+	Posts     *int64    `json:"statuses_count"`
+}
+
+func (a mastodonAccount) screenName() string { return cmp.Or(a.Address, a.Username) }
+
+var mastodonMedia = map[string]string{"image": "photo", "gifv": "animated_gif"}
+
+// fromMastodon reads a status, or an event of the streaming API.
+func fromMastodon(record []byte) Item {
+	if !gjson.GetBytes(record, "event").Exists() {
+		return fromMastodonStatus(record)
+	}
+	var event struct {
+		Name    string         `json:"event"`
+		Payload jsontext.Value `json:"payload"`
+	}
+	if err := decode(record, &event, "a Mastodon event"); err != nil {
+		return Item{Err: err}
+	}
+	// The payload is JSON inside a string, unless a tool has unpacked it.
+	payload := []byte(event.Payload)
+	if event.Payload.Kind() == '"' {
+		payload, _ = jsontext.AppendUnquote(nil, payload) // It mends the only fault that decode lets pass.
+	}
+	switch event.Name {
+	case "update", "status.update":
+		return fromMastodonStatus(payload)
+	case "delete":
+		if quoted := gjson.ParseBytes(payload); quoted.Type == gjson.String {
+			payload = []byte(quoted.Str)
+		}
+		return deletion(foreignID(payload), "", 0)
+	default:
+		return Item{Skipped: NotAPost}
+	}
+}
+
+func fromMastodonStatus(record []byte) Item {
+	var from mastodonStatus
+	switch err := decode(record, &from, aMastodonStatus); {
+	case err != nil:
+		return Item{Err: err}
+	case from.ID == "":
+		return missing(aMastodonStatus, "id")
+	case from.Account.ID == "":
+		return missing(aMastodonStatus, "account.id")
+	case from.Visibility == "":
+		return missing(aMastodonStatus, "visibility")
+	}
+	if p := from.convert(0); p != nil {
+		return encode(p)
+	}
+	return Item{Skipped: NotPublic}
+}
+
+// convert returns nil for a status that is not public, or boosts one that is not.
+// A locked account only screens its followers: its public statuses are public.
+func (m *mastodonStatus) convert(depth int) *post {
+	if m == nil || depth > maxEmbedding || m.Visibility != "public" || m.LocalOnly || m.Account.Suspended {
+		return nil
+	}
+	p := &post{
+		identity: m.ID.identity(), URI: m.URI, CreatedAt: m.CreatedAt, UnixMilli: millisOf(m.CreatedAt),
+		Lang: m.Language, Source: m.Application.Name, Sensitive: m.Sensitive, User: m.Account.convert(),
+		Reposts: m.Reposts, Likes: m.Likes, Replies: m.Replies, Quotes: m.Quotes,
+	}
+	text, shown := new(composer), m
+	if m.Reblog != nil {
+		if p.Reposted = m.Reblog.convert(depth + 1); p.Reposted == nil {
+			return nil
+		}
+		shown, p.Lang = m.Reblog, cmp.Or(p.Lang, p.Reposted.Lang)
+		text.write("RT ")
+		name := shown.Account.screenName()
+		text.Mentions = append(text.Mentions, mention{shown.Account.ID.identity(), name, text.write("@" + name)})
+		text.write(": ")
+	}
+	shown.compose(text)
+	p.Text, p.Entities = text.text.String(), text.entities
+	for _, attached := range shown.Media {
+		// The file's address is no link of the author's, and filters should not find words in it.
+		p.attach(media{link{Span: text.end()}, cmp.Or(mastodonMedia[attached.Type], attached.Type), attached.URL, attached.Alt})
+	}
+
+	parent := m.Account
+	if i := slices.IndexFunc(m.Mentions, func(a mastodonAccount) bool { return a.ID == m.ReplyToUser }); i >= 0 {
+		parent = m.Mentions[i]
+	} else if parent.ID != m.ReplyToUser {
+		parent = mastodonAccount{}
+	}
+	p.replyTo(m.ReplyTo, m.ReplyToUser, parent.screenName())
+
+	// A quote in any other state lacks its author's consent.
+	if q := m.Quote; q != nil && (q.State == "accepted" || q.State == "") {
+		quoted := cmp.Or(q.Quoted, &q.mastodonStatus)
+		p.quote(cmp.Or(quoted.ID, q.QuotedID), quoted.convert(depth+1))
+	}
+	return p
+}
+
+func (m *mastodonStatus) compose(text *composer) {
+	if m.Warning != "" {
+		text.write(m.Warning + "\n\n")
+	}
+	writeHTML(text, m.Content, m.Mentions)
+	names := make([]string, len(m.Tags))
+	for i, tag := range m.Tags {
+		names[i] = tag.Name
+	}
+	text.addTags(names)
+	text.addCard(m.Card.URL)
+	inText := make(map[identity]bool)
+	for _, mention := range text.Mentions {
+		inText[mention.identity] = true
+	}
+	for _, account := range m.Mentions {
+		if !inText[account.ID.identity()] {
+			text.Mentions = append(text.Mentions, mention{account.ID.identity(), account.screenName(), text.end()})
+		}
+	}
+}
+
+func (a mastodonAccount) convert() *user {
+	return &user{
+		identity: a.ID.identity(), Name: cmp.Or(a.Name, a.Username), ScreenName: a.screenName(), Description: plainText(a.Note),
+		URL: a.URL, Image: a.Avatar, CreatedAt: soundTime(a.CreatedAt), Followers: a.Followers, Following: a.Following, Posts: a.Posts,
+	}
+}

@@ -1,0 +1,133 @@
+package convert
+
+import "github.com/go-json-experiment/json/jsontext"
+
+// v2Reply is a page, a lookup or a message of a stream.
+type v2Reply struct {
+	// Data is one post or event, or an array of them.
+	Data     jsontext.Value `json:"data"`
+	Includes struct {
+		Posts  []*v2Post  `json:"tweets"`
+		Users  []*v2User  `json:"users"`
+		Places []*v2Place `json:"places"`
+		Media  []*v2Media `json:"media"`
+	} `json:"includes"`
+	Errors []struct {
+		Type string `json:"resource_type"`
+		ID   string `json:"resource_id"`
+	} `json:"errors"`
+}
+
+// v2Post is a post as the API gives it, or as twarc2 flattens it: with each included object where its id was.
+type v2Post struct {
+	v2Text
+	ID           foreignID      `json:"id"`
+	Long         *v2Text        `json:"note_tweet"`
+	CreatedAt    string         `json:"created_at"`
+	Lang         string         `json:"lang"`
+	Source       string         `json:"source"`
+	Sensitive    bool           `json:"possibly_sensitive"`
+	Conversation foreignID      `json:"conversation_id"`
+	Annotations  jsontext.Value `json:"context_annotations"`
+	AuthorID     foreignID      `json:"author_id"`
+	Author       *v2User        `json:"author"`
+	ReplyToID    foreignID      `json:"in_reply_to_user_id"`
+	ReplyTo      *v2User        `json:"in_reply_to_user"`
+	References   []*v2Post      `json:"referenced_tweets"`
+	// Relation is set on a reference.
+	Relation string `json:"type"`
+
+	Geo struct {
+		v2Place
+		PlaceID string `json:"place_id"`
+		Point   *point `json:"coordinates"`
+	} `json:"geo"`
+	Attachments struct {
+		Keys  []string   `json:"media_keys"`
+		Media []*v2Media `json:"media"`
+	} `json:"attachments"`
+	Metrics struct {
+		Reposts int64 `json:"retweet_count"`
+		Likes   int64 `json:"like_count"`
+		Replies int64 `json:"reply_count"`
+		Quotes  int64 `json:"quote_count"`
+	} `json:"public_metrics"`
+	Withheld struct {
+		Countries []string `json:"country_codes"`
+	} `json:"withheld"`
+}
+
+type v2Text struct {
+	Text     *string `json:"text"`
+	Entities struct {
+		Hashtags []v2Entity `json:"hashtags"`
+		Cashtags []v2Entity `json:"cashtags"`
+		Mentions []v2Entity `json:"mentions"`
+		Links    []v2Entity `json:"urls"`
+	} `json:"entities"`
+}
+
+type v2Entity struct {
+	Start    int       `json:"start"`
+	End      int       `json:"end"`
+	Tag      string    `json:"tag"`
+	ID       foreignID `json:"id"`
+	Username string    `json:"username"`
+	URL      string    `json:"url"`
+	Expanded string    `json:"expanded_url"`
+	Display  string    `json:"display_url"`
+	MediaKey string    `json:"media_key"`
+}
+
+type v2User struct {
+	ID          foreignID `json:"id"`
+	Name        string    `json:"name"`
+	Username    string    `json:"username"`
+	Description string    `json:"description"`
+	Location    string    `json:"location"`
+	URL         string    `json:"url"`
+	Image       string    `json:"profile_image_url"`
+	CreatedAt   string    `json:"created_at"`
+	Protected   bool      `json:"protected"`
+	Verified    bool      `json:"verified"`
+	Metrics     struct {
+		Followers *int64 `json:"followers_count"`
+		Following *int64 `json:"following_count"`
+		Posts     *int64 `json:"tweet_count"`
+		Listed    *int64 `json:"listed_count"`
+	} `json:"public_metrics"`
+}
+
+type v2Place struct {
+	ID          string `json:"id"`
+	Type        string `json:"place_type"`
+	Name        string `json:"name"`
+	FullName    string `json:"full_name"`
+	Country     string `json:"country"`
+	CountryCode string `json:"country_code"`
+	Geo         struct {
+		Box []float64 `json:"bbox"`
+	} `json:"geo"`
+}
+
+type v2Media struct {
+	Key     string `json:"media_key"`
+	Type    string `json:"type"`
+	URL     string `json:"url"`
+	Preview string `json:"preview_image_url"`
+	Alt     string `json:"alt_text"`
+}
+
+// v2Compliance is the body of an event on a compliance stream.
+type v2Compliance struct {
+	Post struct {
+		ID     foreignID `json:"id"`
+		Author foreignID `json:"author_id"`
+	} `json:"tweet"`
+	User struct {
+		ID foreignID `json:"id"`
+	} `json:"user"`
+	UpTo       foreignID `json:"up_to_tweet_id"`
+	WithheldIn []string  `json:"withheld_in_countries"`
+	At         string    `json:"event_at"`
+}

@@ -1,0 +1,50 @@
+package source
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"io"
+)
+
+// eachLine visits the lines of a text, trimmed, blank ones too. It keeps the contract of a splitter.
+func eachLine(text *bufio.Reader, visit func(Record) bool) (int, error) {
+	var long []byte
+	for number := 1; ; number++ {
+		line, err := text.ReadSlice('\n')
+		for long = long[:0]; errors.Is(err, bufio.ErrBufferFull); {
+			long = appendCapped(long, line)
+			line, err = text.ReadSlice('\n')
+		}
+		if len(long) > 0 {
+			long = appendCapped(long, line)
+			line = long
+		}
+		last := errors.Is(err, io.EOF)
+		if err != nil && !last {
+			return number, err
+		}
+		// Files that were joined end to end have a byte-order mark at each seam.
+		record := Record{Line: number, JSON: bytes.TrimSpace(bytes.TrimPrefix(line, []byte(byteOrderMark)))}
+		if len(line) > MaxRecordBytes {
+			record = Record{Line: number, Damage: errTooLong}
+		}
+		if len(line) == 0 || !visit(record) || last {
+			return number, nil
+		}
+	}
+}
+
+// appendCapped stops growing a record once it is too long.
+func appendCapped(record, more []byte) []byte {
+	if len(record) > MaxRecordBytes {
+		return record
+	}
+	return append(record, more...)
+}
+
+func (r Record) blank() bool { return len(r.JSON) == 0 && r.Damage == nil }
+
+func splitLines(text *bufio.Reader, yield func(Record) bool) (int, error) {
+	return eachLine(text, func(line Record) bool { return line.blank() || yield(line) })
+}
