@@ -5,7 +5,7 @@ CENTRIFUGO := github.com/centrifugal/centrifugo/v6@v6.9.1
 # $(call need,PROGRAM,DEBIAN PACKAGES,HOMEBREW FORMULA) installs a program if it is missing.
 need = @command -v $(1) >/dev/null || .ci/install "$(2)" "$(3)"
 
-.PHONY: build test lint bench redis
+.PHONY: build test test-tools lint bench redis
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o $(BIN)/firehose ./cmd/firehose
@@ -15,6 +15,13 @@ redis:
 
 test: redis
 	go test -race ./...
+
+# What the tests of real clients and of the console need. Without it they skip.
+test-tools: redis
+	@/usr/bin/python3 -c 'import tweepy' 2>/dev/null || .ci/install python3-tweepy ""
+	$(call need,chromium,chromium,)
+	$(call need,npm,nodejs npm,node)
+	cd cmd/firehose/testdata/clients && npm ci --ignore-scripts --no-audit --no-fund
 
 lint:
 	go build ./...
