@@ -87,6 +87,9 @@ func (a *Authority) Create(ctx context.Context, spec Spec) (string, storage.Toke
 		MaxConnections: spec.MaxConnections, MaxPercent: spec.MaxPercent, MaxRate: spec.MaxRate,
 		CreatedAt: now.Truncate(time.Second), ExpiresAt: now.Add(spec.TTL).Truncate(time.Second).Add(time.Second),
 	}
+	if spec.User != 0 {
+		token.User = spec.User.String()
+	}
 	signed, err := jwt.NewWithClaims(jwt.SigningMethodHS256, claims{
 		Scope: strings.Join(token.Scopes, " "),
 		RegisteredClaims: jwt.RegisteredClaims{

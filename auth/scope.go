@@ -9,16 +9,18 @@ import (
 // Scope is something that a token may do.
 type Scope string
 
-// The scopes. Firehose includes Sample and Filter.
+// The scopes. Firehose includes Sample and Filter. User is the social API as one user, and Social as any.
 const (
 	Sample   Scope = "sample"
 	Filter   Scope = "filter"
 	Firehose Scope = "firehose"
 	Publish  Scope = "publish"
+	User     Scope = "user"
+	Social   Scope = "social"
 	Admin    Scope = "admin"
 )
 
-var scopes = []string{string(Sample), string(Filter), string(Firehose), string(Publish), string(Admin)}
+var scopes = []string{string(Sample), string(Filter), string(Firehose), string(Publish), string(User), string(Social), string(Admin)}
 
 // Allows reports whether a token has any of the scopes.
 func Allows(token *storage.Token, anyOf ...Scope) bool {

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"firehose/storage/status"
 )
 
 // What a token gets unless its maker says otherwise.
@@ -25,6 +27,8 @@ type Spec struct {
 	MaxConnections int
 	MaxPercent     float64
 	MaxRate        float64
+	// User is whom the user scope acts as.
+	User status.ID
 }
 
 // ErrBadSpec wraps every refusal of a Spec.
@@ -43,6 +47,8 @@ func (s Spec) check() error {
 		problem = "it needs a scope: " + strings.Join(scopes, ", ")
 	case unknown >= 0:
 		problem = fmt.Sprintf("%.40q is not a scope: choose from %s", s.Scopes[unknown], strings.Join(scopes, ", "))
+	case s.User < 0 || slices.Contains(s.Scopes, string(User)) != (s.User != 0):
+		problem = "the user scope and a user's id go together: give both or neither"
 	case s.TTL < time.Second:
 		problem = "every token expires, so its ttl must be 1s or more"
 	case s.MaxConnections < 0:

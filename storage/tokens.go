@@ -22,6 +22,8 @@ type Token struct {
 	MaxRate        float64   `json:"max_rate"`
 	CreatedAt      time.Time `json:"created_at"`
 	ExpiresAt      time.Time `json:"expires_at"`
+	// User is the id of the user whom the user scope acts as.
+	User string `json:"user,omitempty"`
 }
 
 // Errors of the token records.

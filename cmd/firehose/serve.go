@@ -15,6 +15,7 @@ import (
 	"firehose/filters"
 	"firehose/storage"
 	"firehose/storage/private"
+	"firehose/storage/social"
 	"firehose/storage/status"
 	"firehose/stream"
 	"firehose/stream/api"
@@ -44,6 +45,10 @@ type tuningFlags struct {
 	Heartbeat    time.Duration `group:"Streams" default:"10s" help:"The time between checkpoints, and the longest silence on a stream."`
 	StallTimeout time.Duration `group:"Streams" default:"60s" help:"How long a socket may take nothing before its stream is cut."`
 	RingBytes    byteSize      `group:"Streams" default:"64MiB" help:"How much recent history the node keeps in its own memory."`
+
+	FanoutLimit  uint32   `group:"Social" default:"10000" help:"The most followers that a status is sent to. Larger accounts are merged in on reading."`
+	MaxFollowing count    `group:"Social" default:"100000" help:"The users that one user follows or has asked to."`
+	TagBytes     byteSize `group:"Social" default:"32MiB" help:"How much of Redis's memory the ranking of hashtags may take."`
 
 	MaxStatusBytes byteSize `group:"Limits" default:"256KiB" help:"The size of a status."`
 	MaxIngestBytes byteSize `group:"Limits" default:"64MiB" help:"The size of an ingest body, unpacked."`
@@ -93,6 +98,7 @@ func (t tuningFlags) options(listen string) api.Options {
 			Age: t.Retention, Bytes: uint64(t.RetentionBytes), DeleteAge: t.DeleteRetention, Deletes: uint64(t.MaxTombstones),
 		},
 		Streams: stream.Options{Heartbeat: t.Heartbeat, StallTimeout: t.StallTimeout, RingBytes: int(t.RingBytes)},
+		Social:  social.Options{FanoutLimit: int(t.FanoutLimit), MaxFollowing: int(t.MaxFollowing), TagBytes: int(t.TagBytes)},
 		Limits: api.Limits{
 			IngestBytes: int64(t.MaxIngestBytes), FilterBytes: int64(t.MaxFilterBytes), Rules: int(t.MaxRules),
 			Status: status.Limits{Bytes: int(t.MaxStatusBytes), Nesting: int(t.MaxNesting)},

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -12,6 +13,7 @@ import (
 	"firehose/auth"
 	"firehose/storage"
 	"firehose/storage/private"
+	"firehose/storage/status"
 )
 
 type tokenCommand struct {
@@ -34,7 +36,8 @@ func (c *tokenCommand) withAuthority(ctx context.Context, use func(*auth.Authori
 
 type tokenCreateCommand struct {
 	Name           string        `required:"" help:"A name that no live token has."`
-	Scope          []string      `required:"" help:"What it may do: sample, filter, firehose, publish, admin."`
+	Scope          []string      `required:"" help:"What it may do: sample, filter, firehose, publish, user, social, admin."`
+	User           status.ID     `placeholder:"ID" help:"The user whom the user scope acts as."`
 	TTL            time.Duration `name:"ttl" default:"${ttl}" help:"How long it lasts."`
 	MaxConnections int           `default:"${max_connections}" help:"Its open streams, across nodes. 0 is no cap."`
 	MaxPercent     float64       `default:"${max_percent}" help:"Its largest sample, unless it has the firehose scope. 0 is no cap."`
@@ -47,7 +50,7 @@ func (c *tokenCreateCommand) Run(ctx context.Context, token *tokenCommand) error
 	}
 	return token.withAuthority(ctx, func(authority *auth.Authority) error {
 		signed, _, err := authority.Create(ctx, auth.Spec{
-			Name: c.Name, Scopes: c.Scope, TTL: c.TTL,
+			Name: c.Name, Scopes: c.Scope, TTL: c.TTL, User: c.User,
 			MaxConnections: c.MaxConnections, MaxPercent: c.MaxPercent, MaxRate: c.MaxRate,
 		})
 		if err == nil {
@@ -66,10 +69,10 @@ func (*tokenListCommand) Run(ctx context.Context, token *tokenCommand) error {
 			return err
 		}
 		table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-		fmt.Fprintln(table, "NAME\tSCOPES\tEXPIRES\tCONNECTIONS\tPERCENT\tRATE")
+		fmt.Fprintln(table, "NAME\tSCOPES\tEXPIRES\tCONNECTIONS\tPERCENT\tRATE\tUSER")
 		for _, t := range tokens {
-			fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\n", t.Name, strings.Join(t.Scopes, ","), t.ExpiresAt.Format(time.RFC3339),
-				capText(float64(t.MaxConnections)), capText(t.MaxPercent), capText(t.MaxRate))
+			fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\n", t.Name, strings.Join(t.Scopes, ","), t.ExpiresAt.Format(time.RFC3339),
+				capText(float64(t.MaxConnections)), capText(t.MaxPercent), capText(t.MaxRate), cmp.Or(t.User, "-"))
 		}
 		return table.Flush()
 	})

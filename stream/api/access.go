@@ -52,11 +52,11 @@ func forbidden(what string, scope auth.Scope) *problem {
 	return refuse(http.StatusForbidden, "scope_missing", fmt.Sprintf("%s needs a token with the %s scope", what, scope))
 }
 
-// require lets only tokens with a scope through, and leaves the token for tokenOf.
-func (s *Server) require(scope auth.Scope) echo.MiddlewareFunc {
+// require lets only tokens with any of the scopes through, and leaves the token for tokenOf.
+func (s *Server) require(anyOf ...auth.Scope) echo.MiddlewareFunc {
 	return func(next echo.HandlerFunc) echo.HandlerFunc {
 		return func(c echo.Context) error {
-			token, err := s.authorize(c.Request(), "", scope)
+			token, err := s.authorize(c.Request(), "", anyOf...)
 			if err != nil {
 				return err
 			}

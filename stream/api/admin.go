@@ -12,6 +12,7 @@ import (
 
 	"firehose/auth"
 	"firehose/storage"
+	"firehose/storage/status"
 )
 
 const (
@@ -35,6 +36,7 @@ type tokenRequest struct {
 	MaxConnections int     `json:"max_connections"`
 	MaxPercent     float64 `json:"max_percent"`
 	MaxRate        float64 `json:"max_rate"`
+	User           looseID `json:"user"`
 }
 
 // words is a JSON array of strings, or one string with commas or spaces between them.
@@ -64,7 +66,7 @@ func (s *Server) createToken(c echo.Context) error {
 		return refuse(http.StatusBadRequest, "bad_request", `ttl must be a duration such as "720h"`)
 	}
 	signed, token, err := s.authority.Create(c.Request().Context(), auth.Spec{
-		Name: request.Name, Scopes: append(request.Scope, request.Scopes...), TTL: ttl,
+		Name: request.Name, Scopes: append(request.Scope, request.Scopes...), TTL: ttl, User: status.ID(request.User),
 		MaxConnections: request.MaxConnections, MaxPercent: request.MaxPercent, MaxRate: request.MaxRate,
 	})
 	if err != nil {

@@ -12,6 +12,7 @@ import (
 	"firehose/auth"
 	"firehose/filters"
 	"firehose/storage"
+	"firehose/storage/social"
 	"firehose/stream"
 )
 
@@ -33,6 +34,7 @@ type problem struct {
 	Parameter string `json:"parameter,omitempty"`
 	Position  int    `json:"position,omitempty"`
 	Oldest    string `json:"oldest,omitempty"`
+	Deleted   bool   `json:"deleted,omitempty"`
 	// ConnectionIssue is what X's clients tell refusals of a stream apart by.
 	ConnectionIssue string `json:"connection_issue,omitempty"`
 }
@@ -64,6 +66,17 @@ var knownErrors = []struct {
 	{storage.ErrCursorInvalid, http.StatusBadRequest, "cursor_invalid"},
 	{storage.ErrTooManyRules, http.StatusRequestEntityTooLarge, "too_large"},
 	{storage.ErrFull, http.StatusServiceUnavailable, "storage_full"},
+	{social.ErrInvalid, http.StatusBadRequest, "bad_request"},
+	{social.ErrTooLarge, http.StatusRequestEntityTooLarge, "too_large"},
+	{social.ErrNoActor, http.StatusNotFound, "user_unknown"},
+	{social.ErrNoUser, http.StatusNotFound, "not_found"},
+	{social.ErrNoStatus, http.StatusNotFound, "not_found"},
+	{social.ErrNoRequest, http.StatusNotFound, "not_found"},
+	{social.ErrProtected, http.StatusForbidden, "protected"},
+	{social.ErrNotPublic, http.StatusForbidden, "protected"},
+	{social.ErrNotAuthor, http.StatusForbidden, "not_author"},
+	{social.ErrNameTaken, http.StatusConflict, "name_taken"},
+	{social.ErrKeyReused, http.StatusUnprocessableEntity, "idempotency_key_reused"},
 	{stream.ErrCursorAhead, http.StatusBadRequest, "cursor_ahead"},
 	{stream.ErrDraining, http.StatusServiceUnavailable, "draining"},
 }
@@ -81,6 +94,11 @@ func problemOf(err error) *problem {
 	if errors.Is(err, storage.ErrUnavailable) {
 		// The cause names addresses, so it is for the log alone.
 		return refuse(http.StatusServiceUnavailable, "storage_unavailable", "storage is unavailable: try again shortly")
+	}
+	if errors.Is(err, social.ErrDeleted) {
+		p := refuse(http.StatusGone, "deleted", err.Error())
+		p.Deleted = true
+		return p
 	}
 	if errors.Is(err, stream.ErrNoRules) {
 		p := refuse(http.StatusConflict, "no_rules", err.Error())

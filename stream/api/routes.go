@@ -44,6 +44,7 @@ func (s *Server) routes() http.Handler {
 	e.DELETE("/v1/tokens/:name", s.revokeToken, s.require(auth.Admin))
 	e.GET("/v1/connections", s.listConnections, s.require(auth.Admin))
 	e.DELETE("/v1/connections/:id", s.closeConnection, s.require(auth.Admin))
+	s.socialRoutes(e)
 	s.consoleRoutes(e)
 	return e
 }

@@ -18,6 +18,7 @@ import (
 	"firehose/auth"
 	"firehose/filters"
 	"firehose/storage"
+	"firehose/storage/social"
 	"firehose/storage/status"
 	"firehose/stream"
 	"firehose/stream/sink"
@@ -46,6 +47,7 @@ type Options struct {
 
 	Retention storage.Retention
 	Streams   stream.Options
+	Social    social.Options
 	Limits    Limits
 }
 
@@ -67,6 +69,7 @@ type Server struct {
 	log       *storage.Log
 	authority *auth.Authority
 	hub       *stream.Hub
+	network   *social.Network
 	poller    *sink.Poller
 	registry  *prometheus.Registry
 	metrics   *metrics
@@ -86,6 +89,10 @@ func New(ctx context.Context, store *storage.Store, options Options, logger *slo
 	}
 	s.registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	s.metrics = newMetrics(s.registry)
+	s.network = social.New(store, s.log, options.Social, logger)
+	s.registry.MustRegister(prometheus.NewGaugeFunc(prometheus.GaugeOpts{
+		Name: "firehose_social_jobs", Help: "Fan-outs and clean-ups that wait in the queue.",
+	}, func() float64 { return float64(s.network.Backlog()) }))
 	var err error
 	if s.authority, err = auth.NewAuthority(store, options.JWTSecret); err != nil {
 		return nil, err
@@ -133,6 +140,7 @@ func (s *Server) Serve(ctx context.Context) error {
 	var running sync.WaitGroup
 	running.Go(func() { s.log.Run(work) })
 	running.Go(func() { s.hub.Run(work) })
+	running.Go(func() { s.network.Run(work) })
 
 	public, private := s.httpServer(s.routes()), s.httpServer(s.operatorRoutes())
 	failed := make(chan error, 2)

@@ -20,6 +20,7 @@ import (
 	"firehose/filters"
 	"firehose/storage"
 	"firehose/storage/redistest"
+	"firehose/storage/social"
 	"firehose/storage/status"
 	"firehose/stream"
 	"firehose/stream/api"
@@ -60,6 +61,7 @@ func defaults() api.Options {
 		Listen:    "127.0.0.1:0",
 		Retention: storage.Retention{Age: time.Hour, Bytes: 1 << 30, DeleteAge: time.Hour, Deletes: 1e7},
 		Streams:   stream.Options{Heartbeat: 10 * time.Second, StallTimeout: 10 * time.Minute, RingBytes: 64 << 20},
+		Social:    social.Options{FanoutLimit: 10000, MaxFollowing: 100000, TagBytes: 32 << 20},
 		Limits: api.Limits{
 			Status:      status.Limits{Bytes: 256 << 10, Nesting: 64},
 			Filters:     filters.Limits{Phrases: 10000, Users: 100000, Boxes: 1000, RuleLength: 2048, Nesting: 64},

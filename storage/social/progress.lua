@@ -1,0 +1,55 @@
+-- What the readers of the log keep in Redis.
+local state, tags = base .. 'state', base .. 'tags'
+
+-- Puts the number of jobs, the log's head, and how far each reader has come.
+function ops.progress()
+  local positions = call('HMGET', state, 'absorbed', 'counted')
+  put_all({ call('LLEN', base .. 'jobs'), call('HGET', key('meta'), 'head') or '0', positions[1] or '0', positions[2] or '0' })
+end
+
+-- Keeps the uses of hashtags between two sequence numbers, unless another node
+-- got there first. The oldest go when they are past max_age or max_bytes.
+function ops.count(after, through, uses, max_age, max_bytes)
+  local MAX_TRIMMED, OVERHEAD = 64, 64
+  if (call('HGET', state, 'counted') or '0') ~= after then
+    return
+  end
+  pass_maxmemory()
+  call('HSET', state, 'counted', through)
+  if uses == '' then
+    return
+  end
+  local now = now_ms()
+  local bytes = call('EXISTS', tags) == 1 and tonumber(call('HGET', state, 'tag_bytes')) or 0
+  call('XADD', tags, through .. '-0', 't', digits(now), 'u', uses)
+  call('PEXPIRE', tags, max_age)
+  bytes = bytes + #uses + OVERHEAD
+  for _ = 1, math.min(MAX_TRIMMED + #uses / OVERHEAD, call('XLEN', tags) - 1) do
+    local oldest = call('XRANGE', tags, '-', '+', 'COUNT', 1)[1]
+    if bytes <= tonumber(max_bytes) and tonumber(oldest[2][2]) > now - tonumber(max_age) then
+      break
+    end
+    call('XTRIM', tags, 'MINID', string.match(oldest[1], '%d+') .. '-1')
+    bytes = bytes - #oldest[2][4] - OVERHEAD
+  end
+  call('HSET', state, 'tag_bytes', digits(bytes))
+end
+
+-- Puts the end of the oldest entry of uses, and then the end and uses of some after a sequence number.
+function ops.uses(after)
+  local MAX_ENTRIES, MAX_BYTES = 256, 256 * 1024
+  local function first_after(seq)
+    local entry = call('XRANGE', tags, seq .. '-1', '+', 'COUNT', 1)[1]
+    return entry and string.match(entry[1], '%d+'), entry and entry[2][4]
+  end
+  put((first_after('0')))
+  for _ = 1, MAX_ENTRIES do
+    local through, uses = first_after(after)
+    if not through or reply_bytes > MAX_BYTES then
+      break
+    end
+    put_all({ through, uses })
+    after = through
+  end
+end
+

@@ -1,0 +1,183 @@
+package social
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+	"unique"
+
+	"firehose/storage"
+	"firehose/storage/status"
+)
+
+const (
+	// MaxWindow is how far back the ranking of hashtags can look.
+	MaxWindow = 24 * time.Hour
+	// catchUpTime is how long a request for the ranking may spend on statuses that are not counted yet.
+	catchUpTime = 2 * time.Second
+	// maxSwept bounds the tombstones in memory at once.
+	maxSwept = 1 << 18
+)
+
+// TagCount is a hashtag, folded as filters fold it, and the number of statuses that have it.
+type TagCount struct {
+	Tag   string `json:"tag"`
+	Count int    `json:"count"`
+}
+
+// tagIndex is a node's copy of the uses that Redis keeps. It is filled only when the ranking is asked for.
+type tagIndex struct {
+	mu    sync.Mutex
+	epoch uint64
+	// entries are in log order.
+	entries []tagEntry
+	// loaded is where the last entry ends. Every removal up to swept has been applied to every use before it.
+	loaded, swept uint64
+}
+
+type tagEntry struct {
+	through uint64
+	uses    []use
+}
+
+// TopTags ranks the hashtags of the public statuses that arrived within a span of now, posted or ingested.
+func (n *Network) TopTags(ctx context.Context, actor status.ID, span time.Duration, paging Paging) (page Page[TagCount], _ error) {
+	if _, err := n.run(ctx, progressScript, "progress", actor); err != nil {
+		return page, err
+	}
+	counts, err := n.tagCounts(ctx, span)
+	if err != nil {
+		return page, err
+	}
+	from := paging.After.position
+	for _, tag := range window(ranking(counts), from, paging.Limit) {
+		page.Data = append(page.Data, TagCount{tag, counts[tag]})
+	}
+	if end := from + uint64(paging.Limit); end < uint64(len(counts)) {
+		page.Next = Cursor{position: end}.String()
+	}
+	return page, nil
+}
+
+func (n *Network) tagCounts(ctx context.Context, span time.Duration) (map[string]int, error) {
+	index := &n.tags
+	index.mu.Lock()
+	defer index.mu.Unlock()
+	state, err := n.log.State(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if state.Epoch != index.epoch {
+		index.epoch, index.entries, index.loaded, index.swept = state.Epoch, nil, 0, 0
+	}
+	counted, err := n.catchUp(ctx, state.Head)
+	if err == nil {
+		err = n.loadUses(ctx)
+	}
+	if err == nil {
+		err = n.sweep(ctx, state, counted)
+	}
+	if err != nil {
+		return nil, err
+	}
+	byHandle := make(map[unique.Handle[string]]int)
+	since := state.Now - span.Milliseconds()
+	for _, entry := range slices.Backward(index.entries) {
+		if last := len(entry.uses) - 1; last >= 0 && entry.uses[last].time < since {
+			break
+		}
+		for _, use := range entry.uses {
+			if use.time >= since {
+				byHandle[use.tag]++
+			}
+		}
+	}
+	counts := make(map[string]int, len(byHandle))
+	for tag, count := range byHandle {
+		counts[tag.Value()] = count
+	}
+	return counts, nil
+}
+
+// catchUp counts towards the head without resting, and returns how far all is counted.
+func (n *Network) catchUp(ctx context.Context, head uint64) (uint64, error) {
+	for deadline := time.Now().Add(catchUpTime); ; {
+		at, err := n.progress(ctx)
+		if err != nil || at.counted >= min(head, at.head) || time.Now().After(deadline) {
+			return at.counted, err
+		}
+		if _, err := n.countTags(ctx, at.counted); err != nil {
+			return 0, err
+		}
+	}
+}
+
+// loadUses makes the index hold the entries that Redis does.
+func (n *Network) loadUses(ctx context.Context) error {
+	index := &n.tags
+	for {
+		in, err := n.run(ctx, progressScript, "uses", Nobody, index.loaded)
+		if err != nil {
+			return err
+		}
+		oldest := in.Number()
+		if len(in.Reply) == 0 {
+			index.entries = slices.DeleteFunc(index.entries, func(entry tagEntry) bool { return oldest == 0 || entry.through < oldest })
+			return nil
+		}
+		for len(in.Reply) > 0 {
+			through := in.Number()
+			uses, err := decodeUses(in.Text())
+			if err != nil {
+				return err
+			}
+			if len(index.entries) == 0 {
+				index.swept = max(index.swept, uses[0].seq) // No earlier removal is about these.
+			}
+			index.entries, index.loaded = append(index.entries, tagEntry{through, uses}), through
+		}
+	}
+}
+
+// sweep drops the uses that the log's removals withhold. Those after counted
+// are read again next time, for the uses that are still to come.
+func (n *Network) sweep(ctx context.Context, state storage.State, counted uint64) error {
+	index := &n.tags
+	// What an expired removal was about is not known, so all before it must go.
+	if expired := state.Trimmed(storage.Deletes).Seq; expired > index.swept {
+		index.drop(func(u use) bool { return u.seq < expired })
+	}
+	tombstones := make(storage.Tombstones)
+	for after := index.swept; after < state.Head && len(index.entries) > 0; {
+		batches, through, err := n.readOn(ctx, storage.Deletes, after)
+		if err != nil {
+			return err
+		}
+		for _, batch := range batches {
+			for i := range batch.Events {
+				if tombstone, ok := storage.TombstoneOf(&batch.Events[i].Event); ok {
+					tombstones[tombstone] = batch.Events[i].Seq
+				}
+			}
+		}
+		if len(batches) == 0 {
+			through = state.Head
+		}
+		if after = through; len(tombstones) >= maxSwept || len(tombstones) > 0 && after >= state.Head {
+			index.drop(func(u use) bool {
+				over := storage.TombstonesOver(u.ref)
+				return tombstones[over[0]] > u.seq || tombstones[over[1]] > u.seq || u.located && tombstones[over[2]] > u.seq
+			})
+			clear(tombstones)
+		}
+	}
+	index.swept = max(index.swept, min(counted, state.Head))
+	return nil
+}
+
+func (t *tagIndex) drop(withheld func(use) bool) {
+	for i := range t.entries {
+		t.entries[i].uses = slices.DeleteFunc(t.entries[i].uses, withheld)
+	}
+}

@@ -1,0 +1,149 @@
+package social
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"firehose/storage"
+	"firehose/storage/status"
+)
+
+const (
+	// pollEvery is how soon a node finds new events, and jobs that another node left.
+	pollEvery = time.Second
+	// Reading the log rests this many times as long as it works, which leaves the rest to ingest.
+	restFactor = 32
+	// readBytes is about how much of the log one step reads.
+	readBytes = 256 << 10
+	// maxAbsorbed bounds the removals in one script, each of which may erase a status.
+	maxAbsorbed = 200
+)
+
+var (
+	workScript     = newScript("edges.lua", "erase.lua", "chat.lua", "work.lua")
+	progressScript = storage.NewScript(sources, "model.lua", "progress.lua", "dispatch.lua")
+)
+
+// Run does jobs and follows the log until ctx ends. Any number of nodes may.
+func (n *Network) Run(ctx context.Context) {
+	var running sync.WaitGroup
+	running.Go(func() { n.workLoop(ctx) })
+	running.Go(func() { n.followLoop(ctx) })
+	running.Wait()
+}
+
+// Backlog is how many jobs were waiting when this node last looked.
+func (n *Network) Backlog() uint64 { return n.backlog.Load() }
+
+func (n *Network) wake() {
+	select {
+	case n.queued <- struct{}{}:
+	default:
+	}
+}
+
+func (n *Network) workLoop(ctx context.Context) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-n.queued:
+		}
+		left, err := read((*reader).Number)(n.run(ctx, workScript, "pass", Nobody))
+		if err != nil {
+			n.logger.Debug("social jobs wait for storage", "error", err)
+			continue // followLoop tries again.
+		}
+		if n.backlog.Store(left); left > 0 {
+			n.wake()
+		}
+	}
+}
+
+// progress is the work that Redis holds: jobs, and the log between each reader's position and the head.
+type progress struct {
+	jobs, head, absorbed, counted uint64
+}
+
+func (n *Network) progress(ctx context.Context) (progress, error) {
+	return read(func(in *reader) progress {
+		return progress{in.Number(), in.Number(), in.Number(), in.Number()}
+	})(n.run(ctx, progressScript, "progress", Nobody))
+}
+
+func (n *Network) followLoop(ctx context.Context) {
+	for {
+		started, rest := time.Now(), pollEvery
+		more, err := n.follow(ctx)
+		if err != nil {
+			n.logger.Debug("rankings wait for storage", "error", err)
+		} else if more {
+			rest = min(restFactor*time.Since(started), pollEvery)
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(rest):
+		}
+	}
+}
+
+// follow takes a step with each reader of the log, and reports whether either is still behind.
+func (n *Network) follow(ctx context.Context) (more bool, err error) {
+	at, err := n.progress(ctx)
+	if err != nil {
+		return false, err
+	}
+	if n.backlog.Store(at.jobs); at.jobs > 0 {
+		n.wake()
+	}
+	if at.absorbed < at.head {
+		if at.absorbed, err = n.absorb(ctx, at.absorbed); err != nil {
+			return false, err
+		}
+	}
+	if at.counted < at.head {
+		at.counted, err = n.countTags(ctx, at.counted)
+	}
+	return min(at.absorbed, at.counted) < at.head, err
+}
+
+// readOn returns some of a journal's events after a sequence number, and how far that has come.
+func (n *Network) readOn(ctx context.Context, journal storage.Journal, after uint64) (_ []*storage.Batch, through uint64, _ error) {
+	batches, state, err := n.log.Read(ctx, journal, after, readBytes)
+	if len(batches) == 0 {
+		return nil, state.Head, err
+	}
+	return batches, batches[len(batches)-1].Last, err
+}
+
+// absorb applies ingested deletes and notices to what was posted here. Reads obey
+// their tombstones at once, but those expire, and a posted status does not.
+func (n *Network) absorb(ctx context.Context, after uint64) (uint64, error) {
+	batches, through, err := n.readOn(ctx, storage.Deletes, after)
+	if err != nil {
+		return after, err
+	}
+	var removals []any
+	for _, batch := range batches {
+		for i := range batch.Events {
+			switch event := &batch.Events[i]; event.Kind {
+			case status.KindDelete:
+				removals = append(removals, "delete", event.ID, batch.Last)
+			case status.KindUserDelete:
+				removals = append(removals, "user_delete", event.Author, batch.Last)
+			case status.KindUserProtect, status.KindScrubGeo:
+				removals = append(removals, "withhold", event.Author, batch.Last)
+			}
+		}
+	}
+	for some := range slices.Chunk(removals, 3*maxAbsorbed) {
+		if _, err := n.run(ctx, workScript, "absorb", Nobody, append([]any{after}, some...)...); err != nil {
+			return after, err
+		}
+	}
+	_, err = n.run(ctx, workScript, "absorb", Nobody, through)
+	return through, err
+}
