@@ -30,7 +30,7 @@ func (o *options) turns() []turn {
 			for i := range system.Names {
 				name := system.Names[(i+round)%len(system.Names)]
 				chosen := slices.Contains(o.Workloads, each.Name) && slices.Contains(o.Systems, name)
-				if chosen && (name == system.Firehose || !each.Rules) {
+				if chosen && (name == system.Firehose || !each.Rules && !each.Social) {
 					turns = append(turns, turn{round + 1, each, name})
 				}
 			}
@@ -45,7 +45,7 @@ func (o *options) prepare(ctx context.Context, turns []turn) (system.Config, err
 		Firehose: o.Firehose, Centrifugo: o.Centrifugo, Nginx: o.Nginx, NchanModule: o.NchanModule, Redis: o.RedisServer,
 	}
 	if len(turns) == 0 {
-		return config, errors.New("nothing to measure: only firehose runs the rules workloads")
+		return config, errors.New("nothing to measure: only firehose runs the rules and social workloads")
 	}
 	var err error
 	if config.Core, err = host.Claim(); err != nil {

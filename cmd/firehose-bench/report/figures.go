@@ -36,6 +36,12 @@ func p99Millis(r workload.Result) float64 { return millis(r.P99) }
 
 func gapMillis(r workload.Result) float64 { return millis(r.LongestGap) }
 
+func postMillis(r workload.Result) float64 { return millis(r.Social.Post) }
+
+func homeMillis(r workload.Result) float64 { return millis(r.Social.Home) }
+
+func homesEachSecond(r workload.Result) float64 { return workload.Crowd / r.Social.FanOut.Seconds() }
+
 // millis is NaN for 0, which means that nothing was delivered to be timed.
 func millis(duration time.Duration) float64 {
 	if duration == 0 {

@@ -38,14 +38,14 @@ func (r Results) ran(name workload.Name) bool {
 
 // Markdown returns the tables that have something in them.
 func (r Results) Markdown() string {
-	tables := []string{r.peerTable(), r.ruleTable(), r.cpuTable()}
+	tables := []string{r.peerTable(), r.ownTable("Rules", ruleRows), r.ownTable("Social", socialRows), r.cpuTable()}
 	return strings.Join(slices.DeleteFunc(tables, func(table string) bool { return table == "" }), "\n")
 }
 
 // Summary describes one measurement in a line.
 func Summary(name workload.Name, result workload.Result) string {
 	one := rounds{result}
-	for _, row := range slices.Concat(peerRows, ruleRows) {
+	for _, row := range slices.Concat(peerRows, ruleRows, socialRows) {
 		if row.workload == name || row.baseline == name {
 			title, _, _ := strings.Cut(row.title, ":")
 			return fmt.Sprintf("%s: %s; server / generator CPU: %s", title, one.cell(row.figure), cpuCell(one))
@@ -67,15 +67,16 @@ func (r Results) peerTable() string {
 	return table(append(r.systemsHeader("Workload"), verdictHeader...), lines)
 }
 
-func (r Results) ruleTable() string {
+// ownTable is for workloads that only firehose runs.
+func (r Results) ownTable(title string, rows []row) string {
 	var lines [][]string
-	for _, row := range ruleRows {
+	for _, row := range rows {
 		if r.ran(row.workload) || r.ran(row.baseline) {
 			cells := []string{row.title, row.ours(r).cell(row.figure), r.of(row.baseline, system.Firehose).cell(row.figure)}
 			lines = append(lines, append(cells, r.verdict(row)...))
 		}
 	}
-	return table(append([]string{"Rules", "firehose", "Against"}, verdictHeader...), lines)
+	return table(append([]string{title, "firehose", "Against"}, verdictHeader...), lines)
 }
 
 // cpuTable shows what bounded each figure. It is the generator if that is near 1.00
@@ -83,7 +84,7 @@ func (r Results) ruleTable() string {
 func (r Results) cpuTable() string {
 	var lines [][]string
 	for _, each := range workload.All {
-		if r.ran(each.Name) && each.Name != workload.Idle {
+		if r.ran(each.Name) && each.Name != workload.Idle && (!each.Social || each.Name == workload.FanOut) {
 			lines = append(lines, r.acrossSystems(string(each.Name), func(on system.Name) string { return cpuCell(r.of(each.Name, on)) }))
 		}
 	}

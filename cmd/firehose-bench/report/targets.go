@@ -42,7 +42,7 @@ type row struct {
 	title    string
 	workload workload.Name
 	figure   figure
-	// baseline is the workload that a row of the rules table is compared with, if any.
+	// baseline is the workload that a row of a table of firehose alone is compared with, if any.
 	baseline workload.Name
 	targets  []target
 }
@@ -128,4 +128,30 @@ var ruleRows = []row{
 		title: "Longest delivery gap, ms: changing 1,000 rules against no changes", workload: workload.RulesChurn, figure: gapMillis,
 		baseline: workload.RulesSteady, targets: []target{own(gapMillis, under(50), "ms")},
 	},
+}
+
+var socialRows = []row{
+	{
+		title: "Posting, ms: 1,000,000 followers against 100", workload: workload.Account1M, figure: postMillis,
+		baseline: workload.Account100, targets: []target{timesBaseline(atMost(2))},
+	},
+	{
+		title: "A follower's home page, ms: 1,000,000 followers against 100", workload: workload.Account1M, figure: homeMillis,
+		baseline: workload.Account100, targets: []target{timesBaseline(atMost(2))},
+	},
+	{
+		title: "A home page, ms: following 1,000 large accounts against an ordinary one", workload: workload.MergedHome, figure: homeMillis,
+		baseline: workload.Account100, targets: []target{timesBaseline(atMost(10))},
+	},
+	{
+		title: "Homes/s of 9,999 followers: against one Redis command at a time", workload: workload.FanOut, figure: homesEachSecond,
+		baseline: workload.SerialFanOut, targets: []target{timesBaseline(atLeast(10))},
+	},
+	{
+		title: "Stream p99 ms at 1,000/s to 10, during those fan-outs", workload: workload.FanOut, figure: p99Millis,
+		targets: []target{own(p99Millis, under(10), "ms")},
+	},
+	{title: "Follows/s", workload: workload.SocialRates, figure: func(r workload.Result) float64 { return r.Social.Follows }},
+	{title: "Posts/s, each sent to 20 homes", workload: workload.SocialRates, figure: func(r workload.Result) float64 { return r.Social.Posts }},
+	{title: "Home pages of 30/s", workload: workload.SocialRates, figure: func(r workload.Result) float64 { return r.Social.Reads }},
 }

@@ -28,7 +28,7 @@ func startFirehose(ctx context.Context, site *site) (*FirehoseServer, error) {
 		return nil, err
 	}
 	f := &FirehoseServer{site: site}
-	arguments := []string{"serve", "--listen", f.Address.String(), "--redis", f.redisURL()}
+	arguments := append([]string{"serve", "--listen", f.Address.String(), "--redis", f.redisURL()}, f.Config.Flags...)
 	if f.Config.Inspect {
 		f.metrics = f.takeAddress()
 		arguments = append(arguments, "--metrics-listen", f.metrics.String())

@@ -54,6 +54,8 @@ type Config struct {
 	Core        host.Core
 	// Inspect makes firehose serve its metrics and profiles on a second port.
 	Inspect bool
+	// Flags are added to firehose's serve.
+	Flags []string
 }
 
 // Check reports a program that the system needs and that is missing.

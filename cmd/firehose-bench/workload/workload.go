@@ -40,11 +40,23 @@ const (
 	RulesChurn  Name = "rules-churn"
 )
 
+// The workloads of the social core, which only firehose has.
+const (
+	Account100   Name = "social-100"
+	Account1M    Name = "social-1m"
+	MergedHome   Name = "social-merged"
+	FanOut       Name = "social-fanout"
+	SerialFanOut Name = "social-serial"
+	SocialRates  Name = "social-rates"
+)
+
 // Workload is one kind of load.
 type Workload struct {
 	Name Name
-	// Rules marks a workload that only firehose can run.
-	Rules bool
+	// Rules and Social mark the workloads that only firehose can run.
+	Rules, Social bool
+	// flags are for firehose's serve.
+	flags []string
 	run   func(context.Context, *trial) error
 }
 
@@ -68,6 +80,12 @@ var All = []Workload{
 	{Name: Rules100k, Rules: true, run: floodRules(manyRules)},
 	{Name: RulesSteady, Rules: true, run: steadyRules},
 	{Name: RulesChurn, Rules: true, run: churnRules},
+	{Name: Account100, Social: true, run: social(account(100))},
+	{Name: Account1M, Social: true, run: social(account(1_000_000))},
+	{Name: MergedHome, Social: true, run: social(mergedHome), flags: []string{"--fanout-limit", "0"}},
+	{Name: FanOut, Social: true, run: social(fanOut)},
+	{Name: SerialFanOut, Social: true, run: social(serialFanOut)},
+	{Name: SocialRates, Social: true, run: social(rates)},
 }
 
 // Result is one measurement.
@@ -75,6 +93,7 @@ type Result struct {
 	load.Run
 	// BytesEach is the memory for each idle connection, or for each rule.
 	BytesEach float64
+	Social    SocialResult
 	Faults    check.Faults
 	// Err is why the measurement has no figures.
 	Err error
@@ -116,6 +135,7 @@ func (b *Bench) Measure(ctx context.Context, workload Workload, name system.Name
 
 	config := b.config
 	config.Inspect = workload.Rules || profilePath != ""
+	config.Flags = workload.flags
 	server, err := config.Start(ctx, name)
 	if err != nil {
 		return Result{Err: err}
