@@ -43,6 +43,9 @@ Or in another terminal:
   # Publish a status of your own
   curl -H "Authorization: Bearer $FIREHOSE_TOKEN" '%[1]s/v1/ingest' -d '{"text":"more coffee","user":{"id_str":"7"}}'
 
+  # The home timeline of one of the demo's users, who follow, post and delete
+  curl -H "Authorization: Bearer $FIREHOSE_TOKEN" -H 'Firehose-User: %[3]s' '%[1]s/v1/me/home?limit=3'
+
 `
 
 func (c *demoCommand) Run(ctx context.Context) error {
@@ -66,11 +69,20 @@ func (c *demoCommand) Run(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		fmt.Printf(demoWelcome, server.URL(), token)
 		running, ctx := errgroup.WithContext(ctx)
 		running.Go(func() error { return server.Serve(ctx) })
 		running.Go(func() error {
-			generateTraffic(ctx, &client.Client{URL: server.URL(), Token: token}, logger)
+			caller := &client.Client{URL: server.URL(), Token: token}
+			locals, err := signUpLocals(ctx, caller)
+			if err != nil {
+				return fmt.Errorf("create the demo's users: %w", err)
+			}
+			fmt.Printf(demoWelcome, server.URL(), token, locals[len(locals)-1].id)
+			running.Go(func() error {
+				socialize(ctx, locals)
+				return nil
+			})
+			generateTraffic(ctx, caller, logger)
 			return nil
 		})
 		return running.Wait()
@@ -83,7 +95,7 @@ func demoToken(ctx context.Context, store *storage.Store) (string, error) {
 		return "", err
 	}
 	token, _, err := authority.Create(ctx, auth.Spec{
-		Name: "demo", Scopes: []string{string(auth.Firehose), string(auth.Publish), string(auth.Admin)}, TTL: auth.DefaultTTL,
+		Name: "demo", Scopes: []string{string(auth.Firehose), string(auth.Publish), string(auth.Social), string(auth.Admin)}, TTL: auth.DefaultTTL,
 	})
 	return token, err
 }

@@ -31,6 +31,8 @@ type city struct {
 	sentences, things []string
 }
 
+func (c city) sentence() string { return fmt.Sprintf(pick(c.sentences), pick(c.things)) }
+
 var cities = []city{
 	{"london", "en", -0.13, 51.51, []string{"Nothing beats %s on a grey morning", "Still waiting for %s #london", "Has anyone tried %s by the river?"}, []string{"coffee", "the night bus", "fresh bread", "jazz"}},
 	{"newyork", "en", -73.99, 40.73, []string{"Thinking about %s again 🔥", "%s, then back to #golang", "Today's plan: %s and nothing else"}, []string{"coffee", "bagels", "Redis streams", "the ferry"}},
@@ -115,7 +117,7 @@ func (t *traffic) invent() demoStatus {
 	user := rand.N(len(cities) * usersEachCity)
 	home, rank := cities[user/usersEachCity], user%usersEachCity+1
 	status := demoStatus{
-		ID: strconv.FormatInt(t.lastID, 10), Text: fmt.Sprintf(pick(home.sentences), pick(home.things)), Lang: home.lang,
+		ID: strconv.FormatInt(t.lastID, 10), Text: home.sentence(), Lang: home.lang,
 		User: demoUser{ID: strconv.Itoa(1000 + user), ScreenName: home.name + strconv.Itoa(rank), Followers: 50000 / (rank * rank)},
 	}
 	if rand.N(3) == 0 {

@@ -21,10 +21,12 @@ local function back_fill(reader, author)
   local floor = math.max(tonumber(last_kept or 0), tonumber(call('ZSCORE', base .. 'merged', author) or 0))
   local flat = call('ZREVRANGEBYSCORE', of('statuses', author), '+inf', '(' .. digits(floor), 'WITHSCORES', 'LIMIT', 0, HOME_SIZE)
   if #flat > 0 then
+    local scored = {}
     for i = 1, #flat, 2 do
-      flat[i], flat[i + 1] = flat[i + 1], flat[i]
+      scored[i] = flat[i + 1]
+      scored[i + 1] = flat[i]
     end
-    call('ZADD', home, unpack(flat))
+    call('ZADD', home, unpack(scored))
     trim_home(reader)
   end
 end

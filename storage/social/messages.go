@@ -46,7 +46,7 @@ func (r *reader) conversation() Conversation {
 
 func (r *reader) message() Message { return r.conversation().Last }
 
-var messagesScript = newScript("page.lua", "chat.lua", "messages.lua")
+var messagesScript = newScript("page.lua", "messages.lua")
 
 // Send gives a user a message, which never enters the log. The idempotency key is as for Post.
 func (n *Network) Send(ctx context.Context, actor, recipient status.ID, words, idempotencyKey string) (Message, error) {

@@ -17,6 +17,11 @@ local function size(name, id)
   return call('ZCARD', of(name, id))
 end
 
+-- A chat's key names both of its users, so only they can reach it.
+local function chat_of(one, other)
+  return of('chat', one < other and one .. ':' .. other or other .. ':' .. one)
+end
+
 -- A stamp orders everything that is listed newest first. No two are equal, and
 -- unlike ids they ascend across nodes.
 local function new_stamp()

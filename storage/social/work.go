@@ -22,7 +22,7 @@ const (
 )
 
 var (
-	workScript     = newScript("edges.lua", "erase.lua", "chat.lua", "work.lua")
+	workScript     = newScript("edges.lua", "erase.lua", "work.lua")
 	progressScript = storage.NewScript(sources, "model.lua", "progress.lua", "dispatch.lua")
 )
 
