@@ -26,7 +26,6 @@ var contentTypes = map[string]string{
 	".js":   "text/javascript; charset=utf-8",
 	".css":  "text/css; charset=utf-8",
 	".svg":  "image/svg+xml",
-	".json": echo.MIMEApplicationJSON,
 }
 
 // consoleRoutes serves what needs no token, since it holds no data.
@@ -41,6 +40,7 @@ func (s *Server) consoleRoutes(e *echo.Echo) {
 		}
 		serveFile(e, route, contentTypes[path.Ext(name)], content)
 	}
+	serveFile(e, "/openapi.json", echo.MIMEApplicationJSON, openAPIDocument())
 }
 
 // serveFile has browsers check their copy each time, so that an upgrade shows at once.
