@@ -10,7 +10,7 @@ import (
 	"net/url"
 	"testing"
 
-	"github.com/dghubble/go-twitter/twitter"
+	"github.com/dghubble/go-twitter/twitter" //nolint:staticcheck // It is no longer developed, and still in use.
 
 	"firehose/storage"
 	"firehose/storage/redistest"
@@ -66,8 +66,7 @@ func openGoTwitter(base *url.URL, token string) (*twitter.Stream, error) {
 }
 
 func TestGoTwitterResumes(t *testing.T) {
-	t.Parallel()
-	s := serve(t)
+	s := serveClients(t)
 	base, err := url.Parse(s.URL)
 	if err != nil {
 		t.Fatal(err)

@@ -30,6 +30,13 @@ func needTool(t *testing.T, name string, missing error) {
 	report("%s is missing (%v): `make test-tools` installs it", name, missing)
 }
 
+// serveClients has a quick heartbeat, so that keep-alives come between a client's messages.
+func serveClients(t *testing.T) *server {
+	t.Helper()
+	t.Parallel()
+	return serve(t, "--heartbeat", "50ms")
+}
+
 // script starts one of the client programs, which finds the server in its environment.
 func (s *server) script(interpreter string, args ...string) *transcript {
 	p := program(s.t, interpreter, args...)
@@ -103,12 +110,11 @@ func prints(lines ...string) func(string) []string {
 
 func serveNode(t *testing.T) *server {
 	t.Helper()
-	t.Parallel()
 	_, err := exec.LookPath("node")
 	needTool(t, "Node.js", err)
 	_, err = os.Stat(filepath.Join(clientsDir, "node_modules"))
 	needTool(t, "the set of npm clients", err)
-	return serve(t)
+	return serveClients(t)
 }
 
 func TestEventSourceResumesAndStopsWhenRevoked(t *testing.T) {

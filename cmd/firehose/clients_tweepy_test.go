@@ -17,9 +17,8 @@ var findTweepy = sync.OnceValue(func() error { return exec.Command(python, "-c",
 
 func serveTweepy(t *testing.T) *server {
 	t.Helper()
-	t.Parallel()
 	needTool(t, "python3-tweepy", findTweepy())
-	return serve(t)
+	return serveClients(t)
 }
 
 func (s *server) tweepy(args ...string) *transcript {
