@@ -2,19 +2,9 @@ package storage
 
 import (
 	"context"
-	"errors"
 	"slices"
 
 	"firehose/storage/status"
-)
-
-const (
-	// One entry holds this much at most, or one larger status. The caps bound
-	// the time of a script and the cost of fetching one event.
-	maxEntryEvents = 1000
-	maxEntryBytes  = 256 << 10
-
-	maxWaitingCommits = 1024
 )
 
 // Outcome is what became of an event.
@@ -29,157 +19,92 @@ const (
 	Withheld
 )
 
-// commit is part of one caller's events, small enough for one entry.
-type commit struct {
-	events   []status.Event
-	outcomes []Outcome
-	load
-
-	// Set by the goroutine that commits, before it closes done.
-	cursor Cursor
-	err    error
-	done   chan struct{}
-}
-
 // Append logs events in order, and returns once Redis has them, with what
-// became of each and a cursor at or after the last. Concurrent calls share
-// commits. After an error some events may be logged, and it is safe to append
-// them all again.
+// became of each and a cursor at or after the last. It may change the events.
+// Concurrent calls share commits. After an error some events may be logged, and
+// it is safe to append them all again.
 func (l *Log) Append(ctx context.Context, events []status.Event) ([]Outcome, Cursor, error) {
-	if len(events) == 0 {
-		state, err := l.State(ctx)
-		return nil, state.At(state.Head), err
+	outcomes, cursor := make([]Outcome, len(events)), make(Cursor, len(l.shards))
+	if len(l.shards) == 1 {
+		var err error
+		cursor[0], err = l.shards[0].append(ctx, events, outcomes)
+		return outcomes, cursor, err
 	}
-	if err := l.nameAuthors(ctx, events); err != nil {
-		return nil, Cursor{}, err
+	if err := l.withholdAcrossShards(ctx, events, outcomes); err != nil {
+		return nil, nil, err
 	}
-	outcomes := make([]Outcome, len(events))
-	var cursor Cursor
-	for start := 0; start < len(events); {
-		part := &commit{done: make(chan struct{})}
-		end := start
-		for end < len(events) && part.take(loadOf(&events[end])) {
-			end++
+	shares := l.shareOut(events, outcomes)
+	err := l.each(func(shard *Shard) (err error) {
+		share := &shares[shard.index]
+		share.outcomes = make([]Outcome, len(share.events))
+		cursor[shard.index], err = shard.append(ctx, share.events, share.outcomes)
+		return err
+	})
+	// The first shard has the last word on what went to all.
+	for _, share := range slices.Backward(shares) {
+		for i, place := range share.places {
+			outcomes[place] = share.outcomes[i]
 		}
-		part.events, part.outcomes = events[start:end], outcomes[start:end]
-		if err := l.await(part); err != nil {
-			return nil, Cursor{}, err
-		}
-		start, cursor = end, part.cursor
 	}
-	return outcomes, cursor, nil
+	return outcomes, cursor, err
 }
 
-// load is how much of an entry some events take.
-type load struct {
-	count, bytes, embedded int
-	// An author's tombstone has the sequence number of its entry, so notices
-	// share theirs with no status.
-	notices bool
+// share is one shard's part of the events of an Append, with their places among them.
+type share struct {
+	events   []status.Event
+	places   []int
+	outcomes []Outcome
 }
 
-func loadOf(event *status.Event) load {
-	return load{1, len(event.JSON), len(event.Embedded), event.Kind.IsNotice()}
-}
-
-// take adds more if there is room for it.
-func (l *load) take(more load) bool {
-	sum := load{l.count + more.count, l.bytes + more.bytes, l.embedded + more.embedded, more.notices}
-	if l.count > 0 && (max(sum.count, sum.embedded) > maxEntryEvents || sum.bytes > maxEntryBytes || l.notices != more.notices) {
-		return false
-	}
-	*l = sum
-	return true
-}
-
-func (l *Log) await(part *commit) error {
-	select {
-	case l.commits <- part:
-	case <-l.stopped:
-	}
-	select {
-	case <-part.done:
-		return part.err
-	case <-l.stopped:
-		return Failure(context.Canceled)
-	}
-}
-
-// commitLoop writes all that is waiting as one entry, so that the slower Redis
-// syncs, the more requests share each sync.
-func (l *Log) commitLoop(ctx context.Context) {
-	var waiting []*commit
-	for {
-		if len(waiting) == 0 {
-			select {
-			case part := <-l.commits:
-				waiting = append(waiting, part)
-			case <-ctx.Done():
-				return
-			}
+func (l *Log) shareOut(events []status.Event, outcomes []Outcome) []share {
+	shares := make([]share, len(l.shards))
+	for place := range events {
+		takers := l.shards
+		if event := &events[place]; !goesToAll(event) {
+			takers = []*Shard{l.shardOf(event.ID)}
 		}
-		for len(l.commits) > 0 && len(waiting) < maxWaitingCommits {
-			waiting = append(waiting, <-l.commits)
-		}
-		n := 0
-		var entry load
-		for n < len(waiting) && entry.take(waiting[n].load) {
-			n++
-		}
-		err := l.write(ctx, waiting[:n])
-		if errors.Is(err, ErrUnavailable) {
-			n = len(waiting) // Each would wait out the same timeout in turn.
-		}
-		for _, part := range waiting[:n] {
-			part.err = err
-			close(part.done)
-		}
-		waiting = slices.Delete(waiting, 0, n)
-	}
-}
-
-var appendScript = NewLoggingScript(sources, "commit.lua")
-
-// write tries the entry on the guess that Redis knows none of its ids, and
-// again without those that it does. An entry so holds only what was accepted.
-func (l *Log) write(ctx context.Context, parts []*commit) error {
-	var conflicts []string
-	var cursor Cursor
-	for {
-		if events := sift(parts, conflicts); len(events) > 0 {
-			answer, err := l.store.Run(ctx, appendScript, l.entryArgs(nil, events)...)
-			if err != nil {
-				return err
-			}
-			verdict := answer.Text()
-			if cursor = (Cursor{answer.Number(), answer.Number()}); verdict != "ok" {
-				conflicts = append(conflicts, answer...)
-				continue
-			}
-			l.noteWeight(answer.Number())
-		}
-		placeCursors(parts, cursor)
-		return nil
-	}
-}
-
-// placeCursors gives each part the cursor of its last logged event. The entry ends at last.
-func placeCursors(parts []*commit, last Cursor) {
-	for _, part := range slices.Backward(parts) {
-		part.cursor = last
-		for _, outcome := range part.outcomes {
-			if outcome == Logged {
-				last.Seq--
+		for _, shard := range takers {
+			if share := &shares[shard.index]; outcomes[place] != Withheld {
+				share.events, share.places = append(share.events, events[place]), append(share.places, place)
 			}
 		}
 	}
+	return shares
 }
 
-func (l *Log) noteWeight(bytes uint64) {
-	if bytes > l.retention.Bytes {
-		select {
-		case l.heavy <- struct{}{}:
-		default:
+// goesToAll reports whether an event leaves an author's tombstone, which each
+// shard needs in its own order of events.
+func goesToAll(event *status.Event) bool {
+	tombstone, leaves := TombstoneOf(event)
+	return leaves && tombstone.Reach != OnStatus
+}
+
+// IsCopy reports whether one of the shard's events only repeats the first shard's. No stream carries it.
+func (s *Shard) IsCopy(event *status.Event) bool { return s.index > 0 && goesToAll(event) }
+
+// withholdAcrossShards does for embedded statuses what a commit does within its
+// own shard, since their tombstones may be in any.
+func (l *Log) withholdAcrossShards(ctx context.Context, events []status.Event, outcomes []Outcome) error {
+	var asked []Tombstone
+	for i := range events {
+		for _, ref := range events[i].Embedded {
+			asked = append(asked, Tombstone{OnStatus, ref.ID})
 		}
 	}
+	found, err := l.shards[0].Tombstones(ctx, asked)
+	if err != nil {
+		return err
+	}
+	known := knowledge{deleted: make(map[status.ID]bool)}
+	for tombstone := range found {
+		known.deleted[tombstone.ID] = true
+	}
+	for i := range events {
+		if events[i].Kind == status.KindDelete {
+			known.deleted[events[i].ID] = true
+		} else if !known.withhold(&events[i]) {
+			outcomes[i] = Withheld
+		}
+	}
+	return nil
 }

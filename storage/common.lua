@@ -1,5 +1,7 @@
 -- Shared by every script. KEYS[1] is the prefix of all keys, whose hash tag
--- puts them in one slot.
+-- puts them in one slot. KEYS[2] is there for a Cluster: while the slot moves,
+-- its keys are on two servers, and both refuse a call that names two keys
+-- that they lack.
 local function key(name)
   return KEYS[1] .. name
 end

@@ -7,48 +7,53 @@ import (
 	"hash/crc32"
 )
 
-// Cursor is a point in the log: just after the event with sequence number Seq.
-// Sequence numbers are dense and start at 1. After Redis loses its latest
-// writes they are used again, which is why a cursor also names its epoch.
-type Cursor struct {
-	Epoch uint64
-	Seq   uint64
+// Position is a point in one shard: just after the event with sequence number
+// Seq. Sequence numbers are dense and start at 1. After Redis loses its latest
+// writes they are used again, which is why a position also names its epoch.
+type Position struct {
+	Epoch uint64 `json:"epoch"`
+	Seq   uint64 `json:"seq"`
 }
 
-// A cursor's text is base64url of the number of shards, each shard's epoch and
+// Cursor is a point in the log: a position in each shard.
+//
+// Its text is base64url of the number of shards, each shard's epoch and
 // sequence number as varints, and two bytes of checksum.
-const (
-	cursorShards   = 1
-	cursorSumBytes = 2
-	maxCursorBytes = 1 + 2*binary.MaxVarintLen64 + cursorSumBytes
-)
+type Cursor []Position
 
-// ErrCursorInvalid is text that no firehose wrote as a cursor.
-var ErrCursorInvalid = errors.New("the cursor is not one that firehose gave out: send it exactly as it arrived")
+// A cursor of a few shards is built in this many bytes of stack.
+const cursorRoom = 96
+
+// ErrCursorInvalid is text that this firehose did not write as a cursor.
+var ErrCursorInvalid = errors.New("the cursor is not one that this firehose gave out: send it exactly as it arrived")
 
 // Append appends the cursor's opaque, URL-safe text.
 func (c Cursor) Append(text []byte) []byte {
-	var buffer [maxCursorBytes]byte
-	raw := binary.AppendUvarint(binary.AppendUvarint(append(buffer[:0], cursorShards), c.Epoch), c.Seq)
+	raw := append(make([]byte, 0, cursorRoom), byte(len(c)))
+	for _, position := range c {
+		raw = binary.AppendUvarint(binary.AppendUvarint(raw, position.Epoch), position.Seq)
+	}
 	var sum uint32
 	for _, b := range raw {
-		sum = crc32.IEEETable[byte(sum)^b] ^ sum>>8 // crc32.Update would move buffer to the heap.
+		sum = crc32.IEEETable[byte(sum)^b] ^ sum>>8 // crc32.Update would move raw to the heap.
 	}
 	return base64.RawURLEncoding.AppendEncode(text, binary.BigEndian.AppendUint16(raw, uint16(sum)))
 }
 
-func (c Cursor) String() string { return string(c.Append(nil)) }
+func (c Cursor) String() string { return string(c.Append(make([]byte, 0, cursorRoom))) }
 
 // ParseCursor reads what String wrote.
 func ParseCursor(text string) (Cursor, error) {
 	raw, err := base64.RawURLEncoding.DecodeString(text)
-	if err != nil || len(raw) == 0 {
-		return Cursor{}, ErrCursorInvalid
+	if err != nil || len(raw) == 0 || raw[0] == 0 {
+		return nil, ErrCursorInvalid
 	}
-	epoch, n := binary.Uvarint(raw[1:])
-	seq, _ := binary.Uvarint(raw[1+max(n, 0):])
-	if cursor := (Cursor{epoch, seq}); cursor.String() == text {
-		return cursor, nil
+	cursor, in := make(Cursor, raw[0]), records{data: raw[1:]}
+	for i := range cursor {
+		cursor[i] = Position{in.number(), in.number()}
 	}
-	return Cursor{}, ErrCursorInvalid
+	if cursor.String() != text {
+		return nil, ErrCursorInvalid
+	}
+	return cursor, nil
 }

@@ -26,7 +26,8 @@ type Batch struct {
 // Event is an event in its place in the log.
 type Event struct {
 	status.Event
-	Seq    uint64
+	Seq uint64
+	// Cursor is the text of its cursor, if the log has no other shard.
 	Cursor string
 	// Time is when Redis took the event, in Unix milliseconds.
 	Time int64
@@ -120,13 +121,13 @@ func decodeEntry(header, payload string, known func(nonce string) []Event) (*Bat
 		}
 	}
 	var cursors strings.Builder
-	var cursor [2 * maxCursorBytes]byte
-	cursors.Grow(len(batch.Events) * len(Cursor{batch.Epoch, batch.Last}.Append(cursor[:0])))
+	var cursor [cursorRoom]byte
+	cursors.Grow(len(batch.Events) * len(Cursor{{batch.Epoch, batch.Last}}.Append(cursor[:0])))
 	for i := range batch.Events {
 		event := &batch.Events[i]
 		event.Seq, event.Time = batch.After+1+event.Seq, arrival
 		start := cursors.Len()
-		cursors.Write(Cursor{batch.Epoch, event.Seq}.Append(cursor[:0]))
+		cursors.Write(Cursor{{batch.Epoch, event.Seq}}.Append(cursor[:0]))
 		event.Cursor = cursors.String()[start:]
 		if event.Kind == status.KindDelete {
 			event.Origin = fields.Number()

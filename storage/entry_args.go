@@ -18,18 +18,19 @@ const (
 // packedID is an id as the indexes hold it: eight bytes take less room than its digits.
 func packedID(out []byte, id status.ID) []byte { return binary.BigEndian.AppendUint64(out, uint64(id)) }
 
-// EntryArgs appends to a script's arguments an entry for its call of append.
+// EntryArgs appends to a script's arguments an entry for its call of append,
+// which logs it in the first shard.
 // Notices cannot share an entry with other kinds.
 func (l *Log) EntryArgs(args []any, events ...status.Event) []any {
 	placed := make([]Event, len(events))
 	for i, event := range events {
 		placed[i] = Event{Event: event, Seq: uint64(i)}
 	}
-	return l.entryArgs(args, placed)
+	return l.shards[0].entryArgs(args, placed)
 }
 
 // entryArgs gives up events, whose Seq must be their offsets, to this node's tail.
-func (l *Log) entryArgs(args []any, events []Event) []any {
+func (s *Shard) entryArgs(args []any, events []Event) []any {
 	var ids entryIDs
 	for i := range events {
 		ids.add(&events[i].Event)
@@ -40,7 +41,7 @@ func (l *Log) entryArgs(args []any, events []Event) []any {
 	removalsPayload, removalsSize := encoder.encode(events, func(e *Event) bool { return e.Kind.IsRemoval() })
 	weight := len(payload) + entryOverhead + len(ids.indexed)/idBytes*idOverhead + len(ids.deleted)
 
-	nonce := l.writer + strconv.FormatUint(l.entries.Add(1), 36)
+	nonce := s.log.writer + strconv.FormatUint(s.log.entries.Add(1), 36)
 	packed := string(slices.Concat(ids.indexed, ids.deleted, ids.embedded))
 	args = append(slices.Grow(args, 11+len(packed)/idBytes+len(ids.details)+len(ids.authors)),
 		nonce, len(events), size, weight, payload, ids.removals, removalsSize, removalsPayload,
@@ -49,7 +50,7 @@ func (l *Log) entryArgs(args []any, events []Event) []any {
 		args = append(args, packed[:idBytes])
 	}
 	// The tail may read the entry before the script returns.
-	l.written.put(nonce, events, size)
+	s.written.put(nonce, events, size)
 	return append(append(args, ids.details...), ids.authors...)
 }
 

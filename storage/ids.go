@@ -26,8 +26,18 @@ type idSource struct {
 	expires   time.Time
 }
 
-// NewID returns an id that no node has given out. One node's ids ascend.
+// NewID returns an id that no node has given out, of a status that belongs in
+// the first shard. One node's ids ascend.
 func (l *Log) NewID(ctx context.Context) (status.ID, error) {
+	for {
+		if id, err := l.NewSpreadID(ctx); err != nil || l.shardOf(id).index == 0 {
+			return id, err
+		}
+	}
+}
+
+// NewSpreadID is NewID for a status that may go to any shard.
+func (l *Log) NewSpreadID(ctx context.Context) (status.ID, error) {
 	source := &l.ids
 	source.mu.Lock()
 	defer source.mu.Unlock()

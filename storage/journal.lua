@@ -30,7 +30,7 @@ local function open_log()
     -- Entries without their record cannot be placed. Statuses' tombstones still hold.
     redis.call('UNLINK', key('log'), key('log:ledger'), key('log:ids'), key('deletes'), key('deletes:ledger'),
       key('authors'), key('authors:times'))
-    redis.call('HSET', meta, 'format', FORMAT, 'shards', '1')
+    redis.call('HSET', meta, 'format', FORMAT)
   end
   log.epoch = digits(math.max(now_ms(), tonumber(log.epoch or 0) + 1))
   redis.call('HSET', meta, 'epoch', log.epoch, 'replid', replid, 'ends', ends)

@@ -15,12 +15,12 @@ import (
 const maxFetchedEntries = 32
 
 // lookUp visits those of ids that a journal's index has, with the Last of their batch.
-func (l *Log) lookUp(ctx context.Context, journal Journal, ids []status.ID, visit func(status.ID, uint64)) error {
+func (s *Shard) lookUp(ctx context.Context, journal Journal, ids []status.ID, visit func(status.ID, uint64)) error {
 	packed := make([]string, len(ids))
 	for i, id := range ids {
 		packed[i] = string(packedID(nil, id))
 	}
-	found, err := l.store.fields(ctx, prefix+string(journal)+":ids", packed)
+	found, err := s.store.fields(ctx, s.prefix+string(journal)+":ids", packed)
 	for i, id := range ids {
 		if digits, ok := found[packed[i]]; ok {
 			last, _ := strconv.ParseUint(digits, 10, 64)
@@ -33,7 +33,7 @@ func (l *Log) lookUp(ctx context.Context, journal Journal, ids []status.ID, visi
 // LinkOriginals sets Original on the deletes in batches, which nothing else
 // may be using yet. It stays nil where the original is trimmed. held returns
 // the batch that ends at a sequence number if the caller has it, or nil.
-func (l *Log) LinkOriginals(ctx context.Context, batches []*Batch, held func(last uint64) *Batch) error {
+func (s *Shard) LinkOriginals(ctx context.Context, batches []*Batch, held func(last uint64) *Batch) error {
 	wanted := make(wantedOriginals)
 	for _, batch := range batches {
 		for i := range batch.Events {
@@ -59,7 +59,7 @@ func (l *Log) LinkOriginals(ctx context.Context, batches []*Batch, held func(las
 			wanted.find(batch)
 		}
 	}
-	return l.fetchOriginals(ctx, wanted)
+	return s.fetchOriginals(ctx, wanted)
 }
 
 // wantedOriginals holds what to do with each wanted status, by the Last of its batch.
@@ -82,12 +82,12 @@ func (w wantedOriginals) find(batch *Batch) {
 	delete(w, batch.Last)
 }
 
-func (l *Log) fetchOriginals(ctx context.Context, wanted wantedOriginals) error {
+func (s *Shard) fetchOriginals(ctx context.Context, wanted wantedOriginals) error {
 	for chunk := range slices.Chunk(slices.Collect(maps.Keys(wanted)), maxFetchedEntries) {
-		pipeline := l.store.client.Pipeline()
+		pipeline := s.store.client.Pipeline()
 		reads := make([]*redis.XMessageSliceCmd, len(chunk))
 		for i, last := range chunk {
-			reads[i] = pipeline.XRange(ctx, prefix+string(Events), entryID(last), entryID(last))
+			reads[i] = pipeline.XRange(ctx, s.prefix+string(Events), entryID(last), entryID(last))
 		}
 		if _, err := pipeline.Exec(ctx); err != nil {
 			return Failure(err)
@@ -106,7 +106,7 @@ func (l *Log) fetchOriginals(ctx context.Context, wanted wantedOriginals) error 
 }
 
 // nameAuthors completes the deletes that came without a user id, from their originals.
-func (l *Log) nameAuthors(ctx context.Context, events []status.Event) error {
+func (s *Shard) nameAuthors(ctx context.Context, events []status.Event) error {
 	nameless := func(event status.Event) bool { return event.Kind == status.KindDelete && event.Author == 0 }
 	if !slices.ContainsFunc(events, nameless) {
 		return nil
@@ -121,11 +121,11 @@ func (l *Log) nameAuthors(ctx context.Context, events []status.Event) error {
 		}
 	}
 	wanted := make(wantedOriginals)
-	err := l.lookUp(ctx, Events, unknown, func(id status.ID, last uint64) {
+	err := s.lookUp(ctx, Events, unknown, func(id status.ID, last uint64) {
 		wanted.add(last, id, func(original *Event) { authors[id] = original.Author })
 	})
 	if err == nil {
-		err = l.fetchOriginals(ctx, wanted)
+		err = s.fetchOriginals(ctx, wanted)
 	}
 	for i, event := range events {
 		if nameless(event) {

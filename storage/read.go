@@ -15,8 +15,8 @@ var readScript = NewScript(sources, "journal.lua", "read.lua")
 // Read returns about maxBytes of the batches that end after a sequence number,
 // and the state of the log as it read them. Redis passes over trimmed or lost
 // history in silence: the state is what tells.
-func (l *Log) Read(ctx context.Context, journal Journal, after uint64, maxBytes int) ([]*Batch, State, error) {
-	answer, err := l.store.Run(ctx, readScript, string(journal), after, maxBytes)
+func (s *Shard) Read(ctx context.Context, journal Journal, after uint64, maxBytes int) ([]*Batch, State, error) {
+	answer, err := s.run(ctx, readScript, string(journal), after, maxBytes)
 	if err != nil {
 		return nil, State{}, err
 	}
@@ -34,13 +34,13 @@ func (l *Log) Read(ctx context.Context, journal Journal, after uint64, maxBytes 
 
 // SeqBefore returns a point in a journal such that the events after it are
 // those that arrived at or after a time, as far as state shows.
-func (l *Log) SeqBefore(ctx context.Context, journal Journal, unixMilli int64, state State) (uint64, error) {
+func (s *Shard) SeqBefore(ctx context.Context, journal Journal, unixMilli int64, state State) (uint64, error) {
 	trimmed := state.Trimmed(journal).Seq
 	if unixMilli <= 0 {
 		return trimmed, nil
 	}
-	ledger := prefix + string(journal) + ":ledger"
-	entries, err := l.store.client.XRevRangeN(ctx, ledger, strconv.FormatInt(unixMilli-1, 10), "-", 1).Result()
+	ledger := s.prefix + string(journal) + ":ledger"
+	entries, err := s.store.client.XRevRangeN(ctx, ledger, strconv.FormatInt(unixMilli-1, 10), "-", 1).Result()
 	if err != nil || len(entries) == 0 {
 		return trimmed, Failure(err)
 	}
@@ -51,23 +51,23 @@ func (l *Log) SeqBefore(ctx context.Context, journal Journal, unixMilli int64, s
 var timeScript = NewScript(sources, "time.lua")
 
 // TimeAfter returns when the first event after a sequence number arrived, or zero if there is none.
-func (l *Log) TimeAfter(ctx context.Context, journal Journal, after uint64) (int64, error) {
-	answer, err := l.store.Run(ctx, timeScript, string(journal), after+1)
+func (s *Shard) TimeAfter(ctx context.Context, journal Journal, after uint64) (int64, error) {
+	answer, err := s.run(ctx, timeScript, string(journal), after+1)
 	return answer.unixMilli(), err
 }
 
-// Tail follows the log's head. A blocked read cannot be cancelled, so it has a
+// Tail follows a shard's head. A blocked read cannot be cancelled, so it has a
 // client of its own, which Close pulls away from under it.
 type Tail struct {
-	log    *Log
-	client *redis.Client
+	shard  *Shard
+	client redis.UniversalClient
 }
 
 // maxTailEntries bounds one read, at maxEntryBytes each.
 const maxTailEntries = 64
 
 // Tail opens a reader of the head, for one goroutine.
-func (l *Log) Tail() *Tail { return &Tail{l, l.store.newClient()} }
+func (s *Shard) Tail() *Tail { return &Tail{s, s.store.target.newClient()} }
 
 // Close interrupts Next and frees the connection.
 func (t *Tail) Close() error { return t.client.Close() }
@@ -80,16 +80,17 @@ func (t *Tail) Next(ctx context.Context, after uint64, wait time.Duration) (batc
 		wait = -1 // The client reads zero as for ever.
 	}
 	streams, err := t.client.XRead(ctx, &redis.XReadArgs{
-		Streams: []string{prefix + string(Events), entryID(after)}, Count: maxTailEntries, Block: wait,
+		Streams: []string{t.shard.prefix + string(Events), entryID(after)}, Count: maxTailEntries, Block: wait,
 	}).Result()
 	if errors.Is(err, redis.Nil) {
 		return nil, false, nil
 	}
 	if err != nil {
+		relocate(ctx, t.client)
 		return nil, false, Failure(err)
 	}
 	for _, entry := range streams[0].Messages {
-		batch, err := decodeMessage(entry, t.log.written.take)
+		batch, err := decodeMessage(entry, t.shard.written.take)
 		if err != nil {
 			return nil, false, err
 		}

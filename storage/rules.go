@@ -28,6 +28,9 @@ type RuleChange struct {
 	Clear   bool     `json:"clear,omitempty"`
 	Removed []string `json:"removed,omitempty"`
 	Added   []Rule   `json:"added,omitempty"`
+	// Changes are logged in the first shard. In each other shard stands one that
+	// holds only this: the position that a node must reach there before it goes on.
+	After Position `json:"after,omitzero"`
 }
 
 // RuleChangeOf reads an event of kind status.KindRules.
@@ -78,17 +81,39 @@ func (l *Log) EditRules(ctx context.Context, name string, edit RuleEdit) (RuleRe
 			return RuleResult{}, err
 		}
 		if edit.DryRun || plan.Deleted+len(plan.Created) == 0 {
-			state, err := l.State(ctx)
-			plan.Cursor = state.At(state.Head)
+			extent, err := l.Extent(ctx)
+			if plan.Cursor = extent.Head(); err == nil && !edit.DryRun {
+				err = l.store.settle(ctx)
+			}
 			return plan.RuleResult, err
 		}
 		answer, err := l.commitRules(ctx, name, edit.DeleteAll, plan)
-		if err != nil || answer.Text() == "ok" {
-			plan.Cursor = Cursor{answer.Number(), answer.Number()}
+		if err != nil {
+			return RuleResult{}, err
+		}
+		if answer.Text() == "ok" {
+			plan.Cursor, err = l.markChange(ctx, Position{answer.Number(), answer.Number()})
 			return plan.RuleResult, err
 		}
 		// Another edit came first, so this one is planned again on top of it.
 	}
+}
+
+// markChange gives a change its place in every shard.
+func (l *Log) markChange(ctx context.Context, change Position) (Cursor, error) {
+	cursor := make(Cursor, len(l.shards))
+	cursor[0] = change
+	return cursor, l.each(func(shard *Shard) (err error) {
+		if shard.index > 0 {
+			cursor[shard.index], err = shard.append(ctx, []status.Event{RuleChange{After: change}.event()}, make([]Outcome, 1))
+		}
+		return err
+	})
+}
+
+func (c RuleChange) event() status.Event {
+	body, _ := json.Marshal(c) // Strings and integers always encode.
+	return status.Event{Kind: status.KindRules, JSON: string(body)}
 }
 
 func (l *Log) planRules(ctx context.Context, name string, edit RuleEdit) (plan rulePlan, err error) {
@@ -120,7 +145,7 @@ func (l *Log) planRules(ctx context.Context, name string, edit RuleEdit) (plan r
 			plan.Duplicates = append(plan.Duplicates, rule)
 			continue
 		}
-		id, err := l.NewID(ctx)
+		id, err := l.NewSpreadID(ctx)
 		if err != nil {
 			return plan, err
 		}
@@ -177,8 +202,7 @@ func (l *Log) commitRules(ctx context.Context, name string, clearAll bool, plan 
 		record, _ := json.Marshal(rule) // Strings always encode.
 		args = append(args, rule.ID, rule.Value, record)
 	}
-	body, _ := json.Marshal(change)
-	return l.store.Run(ctx, rulesScript, l.EntryArgs(args, status.Event{Kind: status.KindRules, JSON: string(body)})...)
+	return l.store.Run(ctx, rulesScript, l.EntryArgs(args, change.event())...)
 }
 
 // RulesByID returns those of a token's rules that have one of the ids, in that order.

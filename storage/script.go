@@ -5,6 +5,7 @@ import (
 	"embed"
 	"io/fs"
 	"strconv"
+	"time"
 
 	"github.com/redis/go-redis/v9"
 )
@@ -14,16 +15,20 @@ var sources embed.FS
 
 // Script is a Lua script that takes the key prefix as its one key, and answers
 // with a flat list of strings. It may call the functions of common.lua.
-type Script struct{ lua *redis.Script }
+type Script struct {
+	lua        *redis.Script
+	replicated bool
+}
 
 // NewScript joins the named files, shared functions first, into one script.
 func NewScript(files fs.FS, names ...string) Script {
-	return Script{redis.NewScript(source(sources, "common.lua") + source(files, names...))}
+	return Script{lua: redis.NewScript(source(sources, "common.lua") + source(files, names...))}
 }
 
 // NewLoggingScript is NewScript for a script that may also call append, from append.lua.
+// It is replicated.
 func NewLoggingScript(files fs.FS, names ...string) Script {
-	return Script{redis.NewScript(source(sources, "common.lua", "journal.lua", "append.lua") + source(files, names...))}
+	return Script{replicated: true, lua: redis.NewScript(source(sources, "common.lua", "journal.lua", "append.lua") + source(files, names...))}
 }
 
 func source(files fs.FS, names ...string) (joined string) {
@@ -37,10 +42,60 @@ func source(files fs.FS, names ...string) (joined string) {
 	return joined
 }
 
-// Run runs a script.
+// Replicated returns the script as one whose writes are acknowledged only once the replicas have them.
+func (s Script) Replicated() Script {
+	s.replicated = true
+	return s
+}
+
+const (
+	// scriptTimeout bounds a call with all its retries.
+	scriptTimeout = 8 * time.Second
+	movingPause   = 25 * time.Millisecond
+)
+
+// Run runs a script on the keys of the first shard.
 func (s *Store) Run(ctx context.Context, script Script, args ...any) (Reply, error) {
-	values, err := script.lua.Run(ctx, s.client, []string{prefix}, args...).StringSlice()
-	return values, Failure(err)
+	return s.runIn(ctx, prefix, script, args)
+}
+
+func (s *Shard) run(ctx context.Context, script Script, args ...any) (Reply, error) {
+	return s.store.runIn(ctx, s.prefix, script, args)
+}
+
+func (s *Store) runIn(ctx context.Context, prefix string, script Script, args []any) (values Reply, err error) {
+	ctx, cancel := context.WithTimeout(ctx, scriptTimeout)
+	defer cancel()
+	for keys := []string{prefix, prefix + "-"}; ; time.Sleep(movingPause) {
+		if script.replicated && s.minReplicas > 0 {
+			values, err = s.runReplicated(ctx, script, keys, args)
+		} else {
+			values, err = script.lua.Run(ctx, s.client, keys, args...).StringSlice()
+		}
+		if err != nil {
+			relocate(ctx, s.client)
+		}
+		if !isMoving(err) || ctx.Err() != nil {
+			return values, Failure(err)
+		}
+	}
+}
+
+// isMoving reports whether a Cluster has refused a call because its slot is on the move.
+func isMoving(err error) bool {
+	if err == nil {
+		return false
+	}
+	_, moved := redis.IsMovedError(err)
+	_, asked := redis.IsAskError(err)
+	return moved || asked || redis.IsTryAgainError(err)
+}
+
+// relocate makes a Cluster's client ask where the slots are, as it does not when a primary just dies.
+func relocate(ctx context.Context, client redis.UniversalClient) {
+	if nodes, ok := client.(*redis.ClusterClient); ok {
+		nodes.ReloadState(ctx)
+	}
 }
 
 // Reply is what a script answered, consumed from the front. Past its end all is empty.

@@ -47,27 +47,38 @@ func unpackID(packed string) status.ID { return status.ID(binary.BigEndian.Uint6
 
 func (k knowledge) gone(ref status.Ref) bool { return k.deleted[ref.ID] || k.covered[ref] }
 
-// judge decides one event, and cuts deleted quotes from it.
+// judge decides one event.
 func (k knowledge) judge(event *status.Event) Outcome {
 	id := event.ID
 	if event.Kind.IsNotice() {
 		id = event.Identity
 	}
 	switch {
+	case event.Kind == status.KindRules:
 	case k.deleted[id]:
 		return Duplicate
 	case event.Kind == status.KindDelete:
 		k.deleted[id] = true
-		return Logged
 	case k.logged[id]:
 		return Duplicate
-	case slices.ContainsFunc(event.Embedded, k.gone):
-		var shown bool
-		*event, shown = event.Without(func(s *status.Status) bool { return k.gone(status.Ref{ID: s.ID, Author: s.Author.ID}) })
-		if !shown {
-			return Withheld
-		}
+	case !k.withhold(event):
+		return Withheld
+	default:
+		k.logged[id] = true
 	}
-	k.logged[id] = true
 	return Logged
+}
+
+// withhold cuts deleted quotes from an event, and reports false if it reposts a deleted status.
+func (k knowledge) withhold(event *status.Event) (shown bool) {
+	if !slices.ContainsFunc(event.Embedded, k.gone) {
+		return true
+	}
+	cut, shown := event.Without(func(s *status.Status) bool {
+		return k.gone(status.Ref{ID: s.ID, Author: s.Author.ID})
+	})
+	if shown {
+		*event = cut
+	}
+	return shown
 }

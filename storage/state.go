@@ -15,13 +15,13 @@ const (
 	Deletes Journal = "deletes"
 )
 
-// State is the extent of the log at one moment.
+// State is the extent of one shard at one moment.
 type State struct {
 	Epoch uint64
 	Head  uint64
 	// Now is Redis's clock in Unix milliseconds. No later event is older.
 	Now int64
-	// Bytes is what the log and its index take in Redis, by estimate.
+	// Bytes is what the shard and its index take in Redis, by estimate.
 	Bytes uint64
 
 	log, deletes Mark
@@ -43,8 +43,8 @@ func (s State) Trimmed(journal Journal) Mark {
 	return s.log
 }
 
-// At returns the cursor for a sequence number up to the head.
-func (s State) At(seq uint64) Cursor { return Cursor{s.Epoch, seq} }
+// At returns the position of a sequence number up to the head.
+func (s State) At(seq uint64) Position { return Position{s.Epoch, seq} }
 
 // Survived returns how much of an epoch's history this log has, trimmed or
 // not, and false if the epoch is no part of it.
@@ -77,9 +77,9 @@ func (s State) SharedWith(earlier State) (shared uint64, related bool) {
 
 var stateScript = NewScript(sources, "journal.lua", "state.lua")
 
-// State asks Redis for the log's extent.
-func (l *Log) State(ctx context.Context) (State, error) {
-	answer, err := l.store.Run(ctx, stateScript)
+// State asks Redis for the shard's extent.
+func (s *Shard) State(ctx context.Context) (State, error) {
+	answer, err := s.run(ctx, stateScript)
 	return readState(&answer), err
 }
 

@@ -9,23 +9,23 @@ package storage
 import (
 	"context"
 	"crypto/rand"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
-	"net/url"
 	"strconv"
 	"strings"
 
 	"github.com/redis/go-redis/v9"
-	"github.com/redis/go-redis/v9/maintnotifications"
 )
 
-// prefix starts every key. Its hash tag names the first shard, so that scripts
-// may touch any of these keys on a Cluster too.
+// prefix starts every key but those of further shards of the log. Its hash tag
+// names the first shard, so that a script may touch any of them on a Cluster too.
 const prefix = "firehose:{0}:"
 
 const (
-	secretsKey  = prefix + "secrets"
+	// settingsKey holds what is decided once for all nodes.
+	settingsKey = prefix + "settings"
 	oldestRedis = 7
 )
 
@@ -38,41 +38,50 @@ var (
 
 // Store is a connection to the Redis that holds a firehose.
 type Store struct {
-	client  *redis.Client
-	options redis.Options
+	target      *target
+	client      redis.UniversalClient
+	minReplicas int
 }
 
-// Open connects to the Redis at a redis://, rediss:// or unix:// URL, and
-// refuses one that could lose data in silence or holds a newer format.
-func Open(ctx context.Context, address string) (*Store, error) {
-	options, err := redis.ParseURL(address)
+// Options are what a Redis URL cannot say.
+type Options struct {
+	// Trust, unless nil, holds the authorities and the client certificate for a rediss:// URL.
+	Trust *tls.Config
+	// MinReplicas must have a write before it is acknowledged. If nil, it is 1
+	// on Sentinel and on a Cluster that has or has had replicas, and otherwise 0.
+	MinReplicas *int
+}
+
+// Open connects to the single server, Sentinel or Cluster at a redis://,
+// rediss:// or unix:// URL, and refuses one that could lose data in silence or
+// holds a newer format.
+func Open(ctx context.Context, address string, options Options) (*Store, error) {
+	target, err := parseTarget(address, options.Trust)
 	if err != nil {
-		if quoting, ok := errors.AsType[*url.Error](err); ok {
-			err = quoting.Err // The whole URL may hold a password.
-		}
 		return nil, fmt.Errorf("the Redis address must look like redis://host:6379: %w", err)
 	}
-	options.ContextTimeoutEnabled = true
-	options.DialerRetries = 1
-	options.MaintNotificationsConfig = &maintnotifications.Config{Mode: maintnotifications.ModeDisabled}
-	store := &Store{options: *options}
-	store.client = store.newClient()
-	if err := store.check(ctx); err != nil {
-		return nil, errors.Join(fmt.Errorf("cannot use Redis at %s: %w", options.Addr, err), store.Close())
+	unusable := func(err error) error {
+		return fmt.Errorf("cannot use Redis at %s: %w", strings.Join(target.hosts, ","), err)
+	}
+	if err := target.probe(ctx); err != nil {
+		return nil, unusable(err)
+	}
+	store := &Store{target: target, client: target.newClient()}
+	if err = store.check(ctx); err == nil && options.MinReplicas == nil {
+		store.minReplicas, err = store.defaultReplicas(ctx)
+	} else if err == nil {
+		store.minReplicas = *options.MinReplicas
+	}
+	if err != nil {
+		return nil, errors.Join(unusable(err), store.Close())
 	}
 	return store, nil
-}
-
-func (s *Store) newClient() *redis.Client {
-	options := s.options
-	return redis.NewClient(&options)
 }
 
 // Close ends the connection.
 func (s *Store) Close() error { return s.client.Close() }
 
-func (s *Store) check(ctx context.Context) error {
-	info := s.client.InfoMap(ctx)
+func checkServer(info *redis.InfoCmd) error {
 	if err := info.Err(); err != nil {
 		return err
 	}
@@ -83,6 +92,25 @@ func (s *Store) check(ctx context.Context) error {
 	}
 	if policy := info.Item("Memory", "maxmemory_policy"); policy != "noeviction" {
 		return fmt.Errorf("its maxmemory-policy is %s, which can drop the log or a tombstone: set it to noeviction", policy)
+	}
+	if info.Item("Replication", "role") == "slave" {
+		return errors.New("it is a replica: name its primary, or its Sentinels")
+	}
+	return nil
+}
+
+// eachPrimary visits every server that holds keys, all at once.
+func (s *Store) eachPrimary(ctx context.Context, visit func(context.Context, *redis.Client) error) error {
+	if nodes, ok := s.client.(*redis.ClusterClient); ok {
+		return nodes.ForEachMaster(ctx, visit)
+	}
+	return visit(ctx, s.client.(*redis.Client))
+}
+
+func (s *Store) check(ctx context.Context) error {
+	err := s.eachPrimary(ctx, func(ctx context.Context, primary *redis.Client) error { return checkServer(primary.InfoMap(ctx)) })
+	if err != nil {
+		return err
 	}
 	format, err := s.client.HGet(ctx, metaKey, "format").Result()
 	if errors.Is(err, redis.Nil) {
@@ -98,20 +126,28 @@ func (s *Store) check(ctx context.Context) error {
 func (s *Store) SigningKey(ctx context.Context) ([]byte, error) { return s.secret(ctx, "signing") }
 
 func (s *Store) secret(ctx context.Context, name string) ([]byte, error) {
-	secret, err := s.client.HGet(ctx, secretsKey, name).Bytes()
-	if errors.Is(err, redis.Nil) {
-		if err = s.client.HSetNX(ctx, secretsKey, name, rand.Text()+rand.Text()).Err(); err == nil {
-			secret, err = s.client.HGet(ctx, secretsKey, name).Bytes()
-		}
-	}
-	return secret, Failure(err)
+	secret, err := s.setting(ctx, name+"_key", func() string { return rand.Text() + rand.Text() })
+	return []byte(secret), err
 }
+
+// setting returns a setting, which whoever asks first makes.
+func (s *Store) setting(ctx context.Context, name string, first func() string) (string, error) {
+	value, err := s.client.HGet(ctx, settingsKey, name).Result()
+	if errors.Is(err, redis.Nil) {
+		var answer Reply
+		answer, err = s.Run(ctx, settingScript, name, first())
+		return answer.Text(), err
+	}
+	return value, Failure(err)
+}
+
+var settingScript = NewScript(sources, "setting.lua")
 
 // Failure turns an error of the Redis client into one of this package's.
 func Failure(err error) error {
 	switch {
-	case err == nil:
-		return nil
+	case err == nil || errors.Is(err, ErrUnavailable):
+		return err
 	case strings.Contains(err.Error(), "OOM command not allowed"):
 		return ErrFull
 	default:

@@ -37,7 +37,7 @@ const (
 	tokenIDsKey = prefix + "tokens:ids"
 )
 
-var tokensScript = NewScript(sources, "tokens.lua")
+var tokensScript = NewScript(sources, "tokens.lua").Replicated()
 
 // CreateToken stores a record, unless a live one has its name.
 func (s *Store) CreateToken(ctx context.Context, token Token) error {
@@ -87,6 +87,8 @@ func (s *Store) RevokeToken(ctx context.Context, name string) error {
 	token, err := s.Token(ctx, name)
 	if err == nil {
 		_, err = s.Run(ctx, tokensScript, "revoke", name, token.ID)
+	} else if errors.Is(err, ErrNoToken) {
+		err = cmp.Or(s.settle(ctx), err)
 	}
 	return err
 }

@@ -63,13 +63,15 @@ func (t Tombstones) Withholds(s *status.Status, seq uint64) bool {
 	return t[over[0]] > seq || t[over[1]] > seq || t[over[2]] > seq && s.Located()
 }
 
-// Tombstones returns those of some tombstones that exist.
-func (l *Log) Tombstones(ctx context.Context, asked []Tombstone) (Tombstones, error) {
-	var statuses []status.ID
+// Tombstones returns those of some tombstones that exist: those of statuses
+// wherever they are, and those of authors as they stand among this shard's events.
+func (s *Shard) Tombstones(ctx context.Context, asked []Tombstone) (Tombstones, error) {
+	statuses := make(map[*Shard][]status.ID)
 	var authors []Tombstone
 	for _, tombstone := range asked {
 		if tombstone.Reach == OnStatus {
-			statuses = append(statuses, tombstone.ID)
+			home := s.log.shardOf(tombstone.ID)
+			statuses[home] = append(statuses[home], tombstone.ID)
 		} else {
 			authors = append(authors, tombstone)
 		}
@@ -80,7 +82,7 @@ func (l *Log) Tombstones(ctx context.Context, asked []Tombstone) (Tombstones, er
 		for i, tombstone := range chunk {
 			members[i] = tombstone.packed()
 		}
-		seqs, err := l.store.client.ZMScore(ctx, prefix+"authors", members...).Result()
+		seqs, err := s.store.client.ZMScore(ctx, s.prefix+"authors", members...).Result()
 		if err != nil {
 			return nil, Failure(err)
 		}
@@ -90,5 +92,10 @@ func (l *Log) Tombstones(ctx context.Context, asked []Tombstone) (Tombstones, er
 			}
 		}
 	}
-	return found, l.lookUp(ctx, Deletes, statuses, func(id status.ID, _ uint64) { found[Tombstone{OnStatus, id}] = math.MaxUint64 })
+	for home, ids := range statuses {
+		if err := home.lookUp(ctx, Deletes, ids, func(id status.ID, _ uint64) { found[Tombstone{OnStatus, id}] = math.MaxUint64 }); err != nil {
+			return nil, err
+		}
+	}
+	return found, nil
 }

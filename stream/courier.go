@@ -2,22 +2,25 @@ package stream
 
 import (
 	"runtime"
+	"slices"
 	"sort"
 	"sync"
 	"time"
 
+	"firehose/storage"
 	"firehose/stream/wire"
 )
 
-// minStreamsEachCourier is how many writes it takes to be worth another core.
-const minStreamsEachCourier = 32
+// minReadersEachCourier is how many writes it takes to be worth another core.
+const minReadersEachCourier = 32
 
 // courier encodes hits and writes them to streams. It touches nothing of the
-// hub but the streams that it is given, so several can work at once.
+// hub but the readers that it is given, so several can work at once.
 type courier struct {
 	encoded map[wire.Form]*encoding
-	// unsettled streams have failed, or did not take all that they were due.
-	unsettled       []*Stream
+	// unsettled readers have failed, or did not take all that they were due.
+	unsettled       []*reader
+	cursor          storage.Cursor
 	messages, bytes int
 }
 
@@ -27,22 +30,24 @@ type encoding struct {
 	wire.Buffer
 	feed     *feed
 	from, to int
+	// others is the cursor in the shards that the hits are not from.
+	others storage.Cursor
 }
 
 // dispatch writes a round's hits to some of its members, on several cores if they are many.
-func (h *Hub) dispatch(r *round, streams []*Stream) {
-	if len(streams) == 0 {
+func (h *Hub) dispatch(r *round, readers []*reader) {
+	if len(readers) == 0 {
 		return
 	}
 	count := 1
-	if len(streams) >= 2*minStreamsEachCourier {
-		count = min(runtime.GOMAXPROCS(0), len(streams)/minStreamsEachCourier)
+	if len(readers) >= 2*minReadersEachCourier {
+		count = min(runtime.GOMAXPROCS(0), len(readers)/minReadersEachCourier)
 	}
 	for len(h.couriers) < count {
 		h.couriers = append(h.couriers, &courier{encoded: make(map[wire.Form]*encoding)})
 	}
 	now := time.Now()
-	share := func(i int) []*Stream { return streams[i*len(streams)/count : (i+1)*len(streams)/count] }
+	share := func(i int) []*reader { return readers[i*len(readers)/count : (i+1)*len(readers)/count] }
 	var others sync.WaitGroup
 	for i := 1; i < count; i++ {
 		others.Go(func() { h.couriers[i].carry(r, share(i), now) })
@@ -55,8 +60,12 @@ func (h *Hub) dispatch(r *round, streams []*Stream) {
 }
 
 func (h *Hub) settle(c *courier) {
-	for _, stream := range c.unsettled {
-		stream.settle(stream.pos)
+	for _, r := range c.unsettled {
+		if r.stream.failed {
+			r.stream.close(clientGone, nil)
+		} else if r.live {
+			r.fallBehind(r.pos)
+		}
 	}
 	h.metrics.deliveries.Add(float64(c.messages))
 	h.metrics.bytes.Add(float64(c.bytes))
@@ -64,10 +73,10 @@ func (h *Hub) settle(c *courier) {
 	c.unsettled, c.messages, c.bytes = c.unsettled[:0], 0, 0
 }
 
-func (c *courier) carry(r *round, streams []*Stream, now time.Time) {
-	for _, stream := range streams {
-		if !stream.closed && !stream.blocked() {
-			c.deliver(r, stream, now)
+func (c *courier) carry(round *round, readers []*reader, now time.Time) {
+	for _, r := range readers {
+		if !r.stream.closed {
+			c.deliver(round, r, now)
 		}
 	}
 	for _, encoded := range c.encoded {
@@ -75,22 +84,22 @@ func (c *courier) carry(r *round, streams []*Stream, now time.Time) {
 	}
 }
 
-// deliver writes to a stream as many of its hits as it takes, and moves it to just before the rest.
-func (c *courier) deliver(r *round, s *Stream, now time.Time) {
-	hits := s.feed.lanes[r.lane].hits
-	through := s.limit(&r.page)
+// deliver writes to a reader's stream as many of its hits as it takes, and moves it to just before the rest.
+func (c *courier) deliver(round *round, r *reader, now time.Time) {
+	s, page := r.stream, &round.page
+	hits := s.feed.lanes[round.lane].hits
+	through := r.limit(page)
 	from, to := 0, len(hits)
-	if to > 0 && (hits[0].Seq <= s.pos || hits[0].Time < s.startTime) {
-		from = sort.Search(to, func(i int) bool { return hits[i].Seq > s.pos && hits[i].Time >= s.startTime })
+	if to > 0 && (hits[0].Seq <= r.pos || hits[0].Time < s.startTime) {
+		from = sort.Search(to, func(i int) bool { return hits[i].Seq > r.pos && hits[i].Time >= s.startTime })
 	}
-	if through < r.page.last {
+	if through < page.last {
 		to = max(from, sort.Search(to, func(i int) bool { return hits[i].Seq > through }))
 	}
 
-	allowed, taken := s.pacer.allow(hits[from:to], now), 0
-	if allowed > 0 {
-		buffer := c.encode(s, hits, from, from+allowed)
-		sent := s.send(buffer, now)
+	taken := 0
+	if allowed := s.pacer.allow(hits[from:to], now); allowed > 0 && !s.blocked() {
+		sent := s.send(c.encode(r, hits, from, from+allowed), now)
 		taken = sent.Messages
 		s.pacer.spend(hits[from:from+taken], now)
 		s.delivered += uint64(taken)
@@ -98,30 +107,40 @@ func (c *courier) deliver(r *round, s *Stream, now time.Time) {
 	}
 	if from+taken < to {
 		next := hits[from+taken]
-		through, s.nextTime, s.slow = next.Seq-1, next.Time, true
-		s.restUntil = s.pacer.readyAt(now)
-	} else if len(r.page.events) > 0 {
-		s.nextTime = r.page.events[len(r.page.events)-1].Time
+		through, r.nextTime, s.slow = next.Seq-1, next.Time, true
+		r.restUntil = s.pacer.readyAt(now)
+	} else if len(page.events) > 0 {
+		r.nextTime = page.events[len(page.events)-1].Time
 	}
-	s.pos = max(s.pos, through)
-	if s.failed || s.blocked() || through < r.page.last {
-		c.unsettled = append(c.unsettled, s)
+	r.pos = max(r.pos, through)
+	if s.failed || through < page.last {
+		c.unsettled = append(c.unsettled, r)
 	}
 }
 
-func (c *courier) encode(s *Stream, hits []hit, from, to int) *wire.Buffer {
+func (c *courier) encode(r *reader, hits []hit, from, to int) *wire.Buffer {
+	s := r.stream
 	encoded := c.encoded[s.body.Form]
 	if encoded == nil {
 		encoded = new(encoding)
 		c.encoded[s.body.Form] = encoded
 	}
-	if encoded.feed != s.feed || encoded.from != from || encoded.to != to {
-		encoded.feed, encoded.from, encoded.to = s.feed, from, to
-		encoded.Reset(s.body.Form)
-		for _, hit := range hits[from:to] {
-			encoded.Add(wire.Message{JSON: hit.shaped, Extra: hit.extra, Cursor: hit.Cursor})
-		}
-		encoded.Seal()
+	c.cursor = s.cursor(c.cursor[:0])
+	own := &c.cursor[r.shard.index]
+	own.Seq = 0
+	if encoded.feed == s.feed && encoded.from == from && encoded.to == to && slices.Equal(encoded.others, c.cursor) {
+		return &encoded.Buffer
 	}
+	encoded.feed, encoded.from, encoded.to, encoded.others = s.feed, from, to, append(encoded.others[:0], c.cursor...)
+	encoded.Reset(s.body.Form)
+	for _, hit := range hits[from:to] {
+		message := wire.Message{JSON: hit.shaped, Extra: hit.extra, Cursor: hit.Cursor}
+		if len(c.cursor) > 1 {
+			own.Seq = hit.Seq
+			message.Cursor = c.cursor.String()
+		}
+		encoded.Add(message)
+	}
+	encoded.Seal()
 	return &encoded.Buffer
 }

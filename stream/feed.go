@@ -68,7 +68,7 @@ type feed struct {
 
 // feedLane is a feed's part in the rounds of one lane.
 type feedLane struct {
-	// members counts the feed's streams that the lane is serving.
+	// members counts the feed's readers that the lane is serving.
 	members int
 	hits    []hit
 }

@@ -2,10 +2,11 @@
 //
 // From its start, a stream carries every matching event once and in log order,
 // or says that it cannot. A stream is a filter and a position, and owns no copy
-// of the data. While it is level with the head it is live: the tail matches
-// each page of new events against all filters at once and writes to it. When
-// its socket backs up, or it starts in the past, it is behind: the replay reads
-// forward from its position until it is level again. Both do so by rounds.
+// of the data. Its position in each shard is a reader. While a reader is level
+// with the head it is live: the shard's tail matches each page of new events
+// against all filters at once and writes to it. When its socket backs up, or it
+// starts in the past, it is behind: the replay reads forward from its position
+// until it is level again. Both do so by rounds.
 //
 // No stream has a goroutine here and no write blocks, so a slow reader slows nobody.
 package stream
@@ -53,23 +54,17 @@ type Hub struct {
 
 	// mu guards all below, and every stream and feed. Writes to sinks happen
 	// under it, since they never block; reads from Redis never do.
-	mu sync.Mutex
-	// state is the log as Redis last described it, and skew its clock less ours.
-	state storage.State
-	skew  time.Duration
-	// level is the last event that live streams have had.
-	level uint64
-	// moved is closed when level or state next changes. It is nil while nobody waits.
+	mu     sync.Mutex
+	shards []*shard
+	// moved is closed when a shard's level or state next changes. It is nil while nobody waits.
 	moved      chan struct{}
-	away       bool
 	draining   bool
-	ring       ring
 	tombstones tombstones
 
 	streams map[string]*Stream
-	// behind holds the streams that are not live, and some that have since left.
-	behind []*Stream
-	// awaitingLevel is set while a stream that is behind waits for the tail.
+	// behind holds the readers that are not live, and some that have since left.
+	behind []*reader
+	// awaitingLevel is set while a reader that is behind waits for a tail.
 	awaitingLevel bool
 
 	feeds      map[feedKey]*feed
@@ -87,7 +82,7 @@ type Hub struct {
 
 // NewHub returns a hub that is level with the log, its tombstones loaded.
 func NewHub(ctx context.Context, log *storage.Log, slots *auth.Slots, options Options, registry prometheus.Registerer, logger *slog.Logger) (*Hub, error) {
-	state, err := log.State(ctx)
+	extent, err := log.Extent(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -96,15 +91,18 @@ func NewHub(ctx context.Context, log *storage.Log, slots *auth.Slots, options Op
 		wake:     make(chan struct{}, 1),
 		surveys:  semaphore.NewWeighted(maxSurveys),
 		ruleSets: make(map[StoredRules]*ruleSet),
-		state:    state, level: state.Head,
-		ring:    ring{maxBytes: options.RingBytes},
-		streams: make(map[string]*Stream), feeds: make(map[feedKey]*feed),
+		streams:  make(map[string]*Stream), feeds: make(map[feedKey]*feed),
 		everyStatus: make(map[*feed]struct{}), everyDelete: make(map[*feed]struct{}),
 		live: round{lane: liveLane}, replay: round{lane: replayLane},
 	}
-	h.observe(state)
-	if err := h.tombstones.load(ctx, log, state); err != nil {
-		return nil, fmt.Errorf("load the tombstones: %w", err)
+	for i, stored := range log.Shards() {
+		state := extent[i]
+		own := &shard{Shard: stored, index: i, state: state, level: state.Head, ring: ring{maxBytes: options.RingBytes / len(extent)}}
+		own.observe(state)
+		h.shards = append(h.shards, own)
+		if err := h.tombstones.load(ctx, stored, state, extent.Horizon()); err != nil {
+			return nil, fmt.Errorf("load the tombstones: %w", err)
+		}
 	}
 	h.metrics = newMetrics(h, registry)
 	return h, nil
@@ -113,7 +111,9 @@ func NewHub(ctx context.Context, log *storage.Log, slots *auth.Slots, options Op
 // Run delivers until ctx ends.
 func (h *Hub) Run(ctx context.Context) {
 	var running sync.WaitGroup
-	running.Go(func() { h.tailLoop(ctx) })
+	for _, shard := range h.shards {
+		running.Go(func() { h.tailLoop(ctx, shard) })
+	}
 	running.Go(func() { h.replayLoop(ctx) })
 	running.Go(func() { h.sweepLoop(ctx) })
 	running.Go(func() { h.slots.Run(ctx, h) })
@@ -127,7 +127,7 @@ var errTailBehind = fmt.Errorf("%w: this node has not caught up with the log", s
 
 // Ready returns an error unless storage answers and the node keeps up with it.
 func (h *Hub) Ready(ctx context.Context) error {
-	state, err := h.log.State(ctx)
+	extent, err := h.log.Extent(ctx)
 	if err != nil {
 		return err
 	}
@@ -136,13 +136,18 @@ func (h *Hub) Ready(ctx context.Context) error {
 	if h.draining {
 		return ErrDraining
 	}
-	return h.await(ctx, state.At(state.Head))
+	return h.await(ctx, extent.Head())
 }
 
-// await returns once the tail has reached a cursor or gone past its epoch. It gives up mu meanwhile.
+// await returns once the tails have reached a cursor. It gives up mu meanwhile.
 func (h *Hub) await(ctx context.Context, cursor storage.Cursor) error {
 	reached := func() bool {
-		return h.state.Epoch > cursor.Epoch || h.state.Epoch == cursor.Epoch && h.level >= cursor.Seq
+		for i, position := range cursor {
+			if !h.shards[i].reached(position) {
+				return false
+			}
+		}
+		return true
 	}
 	if reached() {
 		return nil
@@ -186,24 +191,13 @@ func (h *Hub) wakeReplay() {
 	}
 }
 
-// observe takes in a description of the log, if it is of the tail's epoch and no older than the last.
-func (h *Hub) observe(state storage.State) {
-	if !state.Follows(h.state) {
-		return
+// extent is the log as the node knows it.
+func (h *Hub) extent() storage.Extent {
+	extent := make(storage.Extent, len(h.shards))
+	for i, shard := range h.shards {
+		extent[i] = shard.state
 	}
-	h.state, h.skew = state, time.Until(time.UnixMilli(state.Now))
-	h.ring.dropThrough(h.trimmed(storage.Events))
-	h.tombstones.dropThrough(h.trimmed(storage.Events))
-}
-
-func (h *Hub) trimmed(journal storage.Journal) uint64 { return h.state.Trimmed(journal).Seq }
-
-// head is the last event that the node knows of.
-func (h *Hub) head() uint64 { return max(h.state.Head, h.level) }
-
-// age is how long ago, by Redis's clock, a time in Unix milliseconds was.
-func (h *Hub) age(unixMilli int64) time.Duration {
-	return max(0, time.Since(time.UnixMilli(unixMilli))+h.skew)
+	return extent
 }
 
 func pause(ctx context.Context, duration time.Duration) {

@@ -26,21 +26,26 @@ func newMetrics(h *Hub, registry prometheus.Registerer) *metrics {
 
 	gauge("firehose_connections", "Open streams.", func() float64 { return float64(len(h.streams)) })
 	gauge("firehose_connections_behind", "Open streams that are reading from the log instead of live.",
-		func() float64 { return float64(len(h.behind)) })
+		func() float64 { return float64(len(h.lags())) })
 	gauge("firehose_stream_lag_seconds", "How far the slowest stream is behind.", func() float64 {
 		var worst int64
-		for _, s := range h.behind {
-			worst = max(worst, s.lag().Millis)
+		for _, lag := range h.lags() {
+			worst = max(worst, lag.Millis)
 		}
 		return float64(worst) / 1000
 	})
 	gauge("firehose_storage_up", "1 while storage answers.", func() float64 {
-		if h.away {
+		if h.away() {
 			return 0
 		}
 		return 1
 	})
-	gauge("firehose_log_bytes", "What the log and its index take in Redis, by estimate.", func() float64 { return float64(h.state.Bytes) })
+	gauge("firehose_log_bytes", "What the log and its index take in Redis, by estimate.", func() (bytes float64) {
+		for _, shard := range h.shards {
+			bytes += float64(shard.state.Bytes)
+		}
+		return bytes
+	})
 
 	m := &metrics{
 		deliveries: counter("firehose_deliveries_total", "Statuses and deletes written to streams."),

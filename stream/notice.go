@@ -2,6 +2,7 @@ package stream
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"firehose/auth"
@@ -16,29 +17,33 @@ type ending struct {
 	code   int
 	reason string
 	retry  bool
+	// patient gives the client time to read up to the goodbye.
+	patient bool
 }
 
 var (
 	clientGone = ending{label: "client_gone"}
-	shutDown   = ending{"shutdown", 1, "This node is shutting down. Reconnect with your cursor.", true}
-	restarted  = ending{"storage_restarted", 1, "Storage restarted as the stream opened. Reconnect with your cursor.", true}
-	rulesStale = ending{"rules_stale", 1, "This node must load the stored rules again. Reconnect with your cursor.", true}
-	stalled    = ending{"stalled", 4, "The connection took nothing for too long. Reconnect with your cursor.", true}
-	overtaken  = ending{"overtaken", 4, "Retention has trimmed events that the stream had not read. Reconnect with on_gap=skip to go on from the oldest kept.", false}
-	finished   = ending{"finished", 9, "The stream has reached the end of its range.", false}
-	lost       = ending{"history_lost", 10, "Storage has lost history up to this cursor. Reconnect with on_gap=skip to go on from what it kept.", false}
+	shutDown   = ending{label: "shutdown", code: 1, retry: true, reason: "This node is shutting down. Reconnect with your cursor."}
+	restarted  = ending{label: "storage_restarted", code: 1, retry: true, reason: "Storage restarted as the stream opened. Reconnect with your cursor."}
+	rulesStale = ending{label: "rules_stale", code: 1, retry: true, reason: "This node must load the stored rules again. Reconnect with your cursor."}
+	stalled    = ending{label: "stalled", code: 4, retry: true, reason: "The connection took nothing for too long. Reconnect with your cursor."}
+	overtaken  = ending{label: "overtaken", code: 4, patient: true, reason: "Retention has trimmed events that the stream had not read. Reconnect with on_gap=skip to go on from the oldest kept."}
+	finished   = ending{label: "finished", code: 9, patient: true, reason: "The stream has reached the end of its range."}
+	lost       = ending{label: "history_lost", code: 10, patient: true, reason: "Storage has lost history up to this cursor. Reconnect with on_gap=skip to go on from what it kept."}
 
 	evicted = map[auth.Eviction]ending{
-		auth.Revoked:   {"token_revoked", 6, "The token was revoked.", false},
-		auth.Expired:   {"token_expired", 6, "The token has expired. Reconnect with a new one and your cursor.", false},
-		auth.Displaced: {"displaced", 7, "A newer connection with this token took this one's place.", false},
-		auth.Closed:    {"closed_by_admin", 7, "An admin closed this connection.", false},
+		auth.Revoked:   {label: "token_revoked", code: 6, reason: "The token was revoked."},
+		auth.Expired:   {label: "token_expired", code: 6, reason: "The token has expired. Reconnect with a new one and your cursor."},
+		auth.Displaced: {label: "displaced", code: 7, reason: "A newer connection with this token took this one's place."},
+		auth.Closed:    {label: "closed_by_admin", code: 7, reason: "An admin closed this connection."},
 	}
 )
 
 const (
 	// A reader that holds its stream back is warned from this far behind.
 	warnFromPercent = 50
+	// hurriedClose is how long an ending that is not patient may go on writing.
+	hurriedClose = time.Second
 	// RetryMillis is how long an SSE client waits before it reconnects.
 	RetryMillis = 1000
 )
@@ -50,18 +55,15 @@ func (s *Stream) begin() *wire.Buffer {
 
 // tell sends a buffer of notices, after any bytes that are pending.
 func (s *Stream) tell(buffer *wire.Buffer) {
-	buffer.Seal()
-	if s.blocked() {
+	switch buffer.Seal(); {
+	case s.closed:
+	case s.blocked():
 		s.body.Sent(buffer, buffer.Segments[0])
 		s.pending = append(s.pending, buffer.Bytes...)
-		return
-	}
-	now := time.Now()
-	if s.send(buffer, now); s.failed || s.blocked() {
-		if s.live {
-			s.nextTime = now.Add(s.hub.skew).UnixMilli()
+	default:
+		if s.send(buffer, time.Now()); s.failed {
+			s.close(clientGone, nil)
 		}
-		s.settle(s.position())
 	}
 }
 
@@ -80,10 +82,10 @@ func (s *Stream) keepAlive() {
 func (s *Stream) checkpoint(now time.Time) {
 	s.checkpointed = now
 	checkpoint := wire.Checkpoint{Delivered: s.delivered, LagMillis: s.lag().Millis, Storage: "ok"}
-	if s.hub.away {
+	if s.hub.away() {
 		checkpoint.Storage = "away"
 	}
-	s.notify(checkpoint, s.cursor())
+	s.notify(checkpoint, s.cursor(nil))
 }
 
 // checkpointAll tells at once that storage has gone or come back.
@@ -97,26 +99,19 @@ func (h *Hub) checkpointAll() {
 }
 
 // warn tells a slow reader, once a heartbeat, that it is far back in the log.
-func (s *Stream) warn(now time.Time) {
-	h := s.hub
-	if !s.warnings || !s.slow || now.Sub(s.warned) < h.options.Heartbeat {
+func (r *reader) warn(now time.Time) {
+	s := r.stream
+	if !s.warnings || !s.slow || now.Sub(s.warned) < s.hub.options.Heartbeat {
 		return
 	}
-	kept := h.head() - h.trimmed(s.feed.journal())
-	if percent := int(min(100, s.lag().Events*100/max(1, kept))); percent >= warnFromPercent {
+	kept := r.shard.head() - r.shard.trimmed(r.journal())
+	if percent := int(min(100, r.lag().Events*100/max(1, kept))); percent >= warnFromPercent {
 		s.warned = now
 		s.notify(wire.Warning{
 			Code: "FALLING_BEHIND", PercentFull: percent,
 			Message: fmt.Sprintf("The stream is behind by %d%% of the retained log. Read faster or narrow the filter, or retention will overtake it.", percent),
-		}, s.cursor())
+		}, s.cursor(nil))
 	}
-}
-
-// skip moves a stream over history that it cannot have, and says so.
-func (s *Stream) skip(reason string, from, to storage.Cursor) {
-	s.hub.fallBehind(s, to.Seq)
-	s.hub.metrics.gaps.Inc()
-	s.notify(wire.Gap{Reason: reason, From: from.String(), To: to.String()}, to)
 }
 
 // The reasons for a gap.
@@ -125,25 +120,39 @@ const (
 	gapLost    = "lost"
 )
 
-// missTrimmed deals with a stream whose next events are gone, up to and including seq.
-func (s *Stream) missTrimmed(seq uint64) {
-	if s.skipGaps || s.skipFirstGap {
-		s.skip(gapTrimmed, s.cursor(), s.hub.state.At(min(seq, s.end)))
+func (s *Stream) tellGap(reason string, from, to storage.Cursor) {
+	s.hub.metrics.gaps.Inc()
+	s.notify(wire.Gap{Reason: reason, From: from.String(), To: to.String()}, to)
+}
+
+// skip moves a reader over history that it cannot have, and says so.
+func (r *reader) skip(reason string, to storage.Position) {
+	from := r.stream.cursor(nil)
+	after := slices.Clone(from)
+	after[r.shard.index] = to
+	r.fallBehind(to.Seq)
+	r.stream.tellGap(reason, from, after)
+}
+
+// missTrimmed deals with a reader whose next events are gone, up to and including seq.
+func (r *reader) missTrimmed(seq uint64) {
+	if r.stream.skipGaps || r.skipFirstGap {
+		r.skip(gapTrimmed, r.shard.state.At(min(seq, r.end)))
 	} else {
-		s.disconnect(overtaken)
+		r.stream.disconnect(overtaken)
 	}
 }
 
-// loseHistory deals with a stream that has passed what storage kept.
-func (s *Stream) loseHistory(kept storage.Cursor) {
-	if s.skipGaps {
-		s.skip(gapLost, s.cursor(), kept)
+// loseHistory deals with a reader that has passed what storage kept.
+func (r *reader) loseHistory(kept storage.Position) {
+	if r.stream.skipGaps {
+		r.skip(gapLost, kept)
 	} else {
-		s.disconnect(lost)
+		r.stream.disconnect(lost)
 	}
 }
 
-func (s *Stream) disconnect(why ending) { s.disconnectAt(why, s.cursor()) }
+func (s *Stream) disconnect(why ending) { s.disconnectAt(why, s.cursor(nil)) }
 
 // disconnectAt sends the last message, and closes the stream.
 func (s *Stream) disconnectAt(why ending, at storage.Cursor) {

@@ -30,69 +30,83 @@ var ErrFinished = errors.New("the range is finished")
 
 // Ticket is a stream that has passed every check, and holds a slot until it is attached or cancelled.
 type Ticket struct {
-	// Start is the cursor that the stream starts after.
-	Start storage.Cursor
-
 	stream    *Stream
 	selection Selection
 	rules     *ruleSet
-	span      span
+	span      *span
 }
 
-// Admit checks a request against the log as state describes it, and takes a slot for it.
-func (h *Hub) Admit(ctx context.Context, request Request, state storage.State) (*Ticket, error) {
-	journal := request.Selection.journal()
-	span, err := h.lay(ctx, request.Range, journal, state)
+// Start is the cursor that the stream starts after.
+func (t *Ticket) Start() storage.Cursor { return t.span.start }
+
+// Admit checks a request against the log as extent describes it, and takes a slot for it.
+func (h *Hub) Admit(ctx context.Context, request Request, extent storage.Extent) (*Ticket, error) {
+	span, err := h.lay(ctx, request.Range, request.Selection.journal(), extent)
 	if err != nil {
 		return nil, err
 	}
-	if request.RefuseFinished && span.start >= span.end && span.gapReason == "" {
+	if request.RefuseFinished && span.empty() {
 		return nil, ErrFinished
 	}
-	stream := &Stream{
-		hub: h, name: request.Token.Name, checkpoints: request.Checkpoints, warnings: request.Warnings,
-		pos: span.start, end: span.end, startTime: span.startTime, endTime: span.endTime,
-		skipGaps: request.Range.SkipGaps, skipFirstGap: span.atOldest && span.start < state.Head,
-		nextTime: state.Now, window: maxWindow, pacer: newPacer(request.Token.MaxRate),
+	ticket := &Ticket{selection: request.Selection, span: span}
+	if ticket.stream, err = h.newStream(ctx, request, span, extent); err != nil {
+		return nil, err
 	}
-	if journal == storage.Events {
-		stream.opened = state.Head
+	if err := h.agreeWith(ctx, extent); err != nil {
+		return nil, err
 	}
-	if span.start < state.Head {
-		next, err := h.log.TimeAfter(ctx, journal, span.start)
+	if request.Selection.Stored.Name != "" {
+		if ticket.rules, err = h.holdRules(ctx, request.Selection.Stored, extent); err != nil {
+			return nil, err
+		}
+	}
+	if ticket.stream.id, err = h.slots.Acquire(ctx, request.Token, request.Route, request.Remote, request.Replace); err != nil {
+		ticket.Cancel()
+		return nil, err
+	}
+	h.logger.Info("stream opened", "connection", ticket.stream.id, "token", request.Token.Name, "route", request.Route, "remote", request.Remote)
+	return ticket, nil
+}
+
+func (h *Hub) newStream(ctx context.Context, request Request, span *span, extent storage.Extent) (*Stream, error) {
+	s := &Stream{
+		hub: h, name: request.Token.Name, readers: make([]reader, len(extent)), pacer: newPacer(request.Token.MaxRate),
+		checkpoints: request.Checkpoints, warnings: request.Warnings, skipGaps: request.Range.SkipGaps,
+		startTime: span.startTime, endTime: span.endTime,
+	}
+	journal := request.Selection.journal()
+	for i, state := range extent {
+		r := &s.readers[i]
+		*r = reader{stream: s, shard: h.shards[i], pos: span.start[i].Seq, end: span.ends[i], nextTime: state.Now, window: maxWindow}
+		if journal == storage.Events {
+			r.opened = state.Head
+		}
+		if r.pos == state.Head {
+			continue
+		}
+		r.skipFirstGap = r.pos == state.Trimmed(journal).Seq && request.Range.Cursor == nil && request.Range.StartTime.IsZero()
+		next, err := r.shard.TimeAfter(ctx, journal, r.pos)
 		if err != nil {
 			return nil, err
 		}
 		if next != 0 {
-			stream.nextTime = next
+			r.nextTime = next
 		}
 	}
-	if err := h.agreeWith(ctx, state); err != nil {
-		return nil, err
-	}
-	ticket := &Ticket{Start: state.At(span.start), stream: stream, selection: request.Selection, span: span}
-	if request.Selection.Stored.Name != "" {
-		if ticket.rules, err = h.holdRules(ctx, request.Selection.Stored, state); err != nil {
-			return nil, err
-		}
-	}
-	if stream.id, err = h.slots.Acquire(ctx, request.Token, request.Route, request.Remote, request.Replace); err != nil {
-		ticket.Cancel()
-		return nil, err
-	}
-	h.logger.Info("stream opened", "connection", stream.id, "token", stream.name, "route", request.Route, "remote", request.Remote)
-	return ticket, nil
+	return s, nil
 }
 
-// agreeWith waits until the tail is in the epoch that state describes.
-func (h *Hub) agreeWith(ctx context.Context, state storage.State) error {
+// agreeWith waits until the tails are in the epochs that extent describes.
+func (h *Hub) agreeWith(ctx context.Context, extent storage.Extent) error {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.draining {
 		return ErrDraining
 	}
-	err := h.await(ctx, state.At(0))
-	h.observe(state)
+	err := h.await(ctx, extent.Cursor(func(storage.State) uint64 { return 0 }))
+	for i, state := range extent {
+		h.shards[i].observe(state)
+	}
 	return err
 }
 
@@ -128,34 +142,36 @@ func (t *Ticket) Attach(to sink.Sink, form wire.Form, header []byte) {
 
 	// All that opens the stream goes in one write, behind these bytes.
 	s.pending = s.body.Start(header)
-	s.opening(t, now)
+	t.greet(now)
 	if s.blocked() {
 		s.flush(now)
 	}
-	switch {
-	case s.closed:
-	case s.mayGoLive() && !s.listed:
-		s.setLive(true)
-	default:
-		h.fallBehind(s, s.pos)
-		h.wakeReplay()
+	for i := 0; i < len(s.readers) && !s.closed; i++ {
+		if r := &s.readers[i]; r.mayGoLive() {
+			r.setLive(true)
+		} else {
+			r.fallBehind(r.pos)
+		}
 	}
 }
 
-// opening sends a stream's first notices, or its last if the hub has changed since it was admitted.
-func (s *Stream) opening(t *Ticket, now time.Time) {
+// greet sends a stream's first notices, or its last if the hub has changed since it was admitted.
+func (t *Ticket) greet(now time.Time) {
+	s := t.stream
 	if s.body.Form.SSE {
 		buffer := s.begin()
 		buffer.AddRetry(RetryMillis)
 		s.tell(buffer)
 	}
-	if !s.closed && t.span.gapReason != "" {
-		s.skip(t.span.gapReason, t.span.gapFrom, t.Start)
+	if t.span.gapReason != "" {
+		s.tellGap(t.span.gapReason, t.span.asked, t.span.start)
+	}
+	for i, shard := range s.hub.shards {
+		if shard.state.Epoch != t.span.start[i].Epoch {
+			s.disconnectAt(restarted, t.span.start)
+		}
 	}
 	switch {
-	case s.closed:
-	case s.hub.state.Epoch != t.Start.Epoch:
-		s.disconnectAt(restarted, t.Start)
 	case t.rules != nil && t.rules.err != nil:
 		s.disconnect(rulesStale)
 	case s.hub.draining:

@@ -11,32 +11,32 @@ import (
 
 const (
 	replayPageBytes = 256 << 10
-	// A page has at most a window of events, which follows what its stream takes.
+	// A page has at most a window of events, which follows what its reader takes.
 	minWindow, maxWindow = 16, 4096
 	// The replay lets the tail in after this many writes.
 	writesEachTurn = 128
 )
 
-// replayer is the state of the one goroutine that serves the streams that are behind.
+// replayer is the state of the one goroutine that serves the readers that are behind.
 //
-// Each round reads one page for a leader, and serves every stream whose next
-// event is on it. Every other leader is the stream furthest back, which so
-// gathers the others on its way: streams that lag together share each page.
-// The rest are the streams that have waited longest, so that none starves.
+// Each round reads one page for a leader, and serves every reader whose next
+// event is on it. Every other leader is the reader furthest back, which so
+// gathers the others on its way: readers that lag together share each page.
+// The rest are the readers that have waited longest, so that none starves.
 type replayer struct {
 	*Hub
 	rounds uint64
 }
 
 func (h *Hub) replayLoop(ctx context.Context) {
-	r := &replayer{Hub: h}
+	p := &replayer{Hub: h}
 	timer := time.NewTimer(time.Hour)
 	defer timer.Stop()
 	for ctx.Err() == nil {
 		h.mu.Lock()
-		leader, rest := r.choose(time.Now())
+		leader, rest := p.choose(time.Now())
 		if leader != nil {
-			r.lead(ctx, leader)
+			p.lead(ctx, leader)
 			h.yield()
 		}
 		h.mu.Unlock()
@@ -53,161 +53,159 @@ func (h *Hub) replayLoop(ctx context.Context) {
 }
 
 // choose picks the next leader, or says how long there can be none.
-func (r *replayer) choose(now time.Time) (leader *Stream, rest time.Duration) {
+func (p *replayer) choose(now time.Time) (leader *reader, rest time.Duration) {
 	rest = time.Hour
-	rank := func(s *Stream) uint64 { return s.served }
-	if r.rounds%2 == 0 {
-		rank = func(s *Stream) uint64 { return s.pos }
-	}
-	// advance may list streams, but only those that are listed already.
-	r.behind = slices.DeleteFunc(r.behind, func(s *Stream) bool {
-		r.advance(s)
+	// advance lists no reader that is not listed already.
+	p.behind = slices.DeleteFunc(p.behind, func(r *reader) bool {
+		r.advance()
 		switch {
-		case s.closed || s.live:
-			s.listed = false
-		case now.Before(s.restUntil):
-			rest = min(rest, s.restUntil.Sub(now))
-		case r.ready(s, now) && (leader == nil || rank(s) < rank(leader)):
-			leader = s
+		case r.stream.closed || r.live:
+			r.listed = false
+		case now.Before(r.restUntil):
+			rest = min(rest, r.restUntil.Sub(now))
+		case (leader == nil || p.before(r, leader)) && r.ready(now):
+			leader = r
 		}
-		return !s.listed
+		return !r.listed
 	})
 	return leader, rest
 }
 
-// advance does what needs no page: it ends a stream, tells it of a gap, or makes it live.
-func (h *Hub) advance(s *Stream) {
-	if s.closed || s.live || s.blocked() {
+func (p *replayer) before(a, b *reader) bool {
+	switch {
+	case p.rounds%2 == 1:
+		return a.served < b.served
+	case a.shard == b.shard:
+		return a.pos < b.pos
+	default:
+		return a.nextTime < b.nextTime
+	}
+}
+
+// advance does what needs no page: it ends a stream, tells it of a gap, or makes the reader live.
+func (r *reader) advance() {
+	s := r.stream
+	if s.closed || r.live || s.blocked() {
 		return
 	}
-	switch trimmed := h.trimmed(s.feed.journal()); {
-	case s.pos >= s.end || s.endTime != 0 && h.state.Now >= s.endTime && s.pos >= h.state.Head:
-		s.disconnect(finished)
-	case s.pos < trimmed:
-		s.missTrimmed(trimmed)
-		h.wakeReplay()
-	case s.mayGoLive():
-		s.setLive(true)
-	case s.pos >= h.level || s.opened > h.level:
-		h.awaitingLevel = true
+	switch trimmed := r.shard.trimmed(r.journal()); {
+	case r.done():
+		if s.done() {
+			s.disconnect(finished)
+		}
+	case r.pos < trimmed:
+		r.missTrimmed(trimmed)
+	case r.mayGoLive():
+		r.setLive(true)
+	case r.awaitsTail():
+		s.hub.awaitingLevel = true
 	}
 }
 
-// ready reports whether a stream can take a page now. History waits for the
-// tail to pass the stream's opening, so that the node knows every tombstone before it.
-func (h *Hub) ready(s *Stream, now time.Time) bool {
-	return !s.closed && !s.live && !s.blocked() && !now.Before(s.restUntil) &&
-		s.pos < min(h.level, s.end) && s.pos >= h.trimmed(s.feed.journal()) && s.opened <= h.level
-}
-
-// lead runs one round from a stream's position. It gives up the lock while it reads from Redis.
-func (r *replayer) lead(ctx context.Context, leader *Stream) {
-	round := &r.replay
+// lead runs one round from a reader's position. It gives up the lock while it reads from Redis.
+func (p *replayer) lead(ctx context.Context, leader *reader) {
+	round, shard := &p.replay, leader.shard
 	defer round.reset()
-	r.rounds++
-	leader.served = r.rounds
-	journal, history, epoch := leader.feed.journal(), leader.inHistory(), r.state.Epoch
+	p.rounds++
+	leader.served, round.shard = p.rounds, shard
+	journal, history, epoch := leader.journal(), leader.inHistory(), shard.state.Epoch
 
-	err := r.load(ctx, leader, &round.page)
+	err := p.load(ctx, leader, &round.page)
 	if err == nil && history {
-		err = r.withhold(ctx, &round.page)
+		err = p.withhold(ctx, shard, &round.page)
 	}
-	if err != nil || r.state.Epoch != epoch {
-		r.logger.Debug("a replay waits for storage", "error", err)
+	if err != nil || shard.state.Epoch != epoch {
+		p.logger.Debug("a replay waits for storage", "error", err)
 		leader.restUntil = time.Now().Add(retryAfter)
 		return
 	}
 
 	now := time.Now()
-	for _, s := range r.behind {
-		if s.pos >= round.page.after && s.pos < round.page.last &&
-			s.inHistory() == history && s.feed.journal() == journal && r.ready(s, now) {
-			round.members = append(round.members, s)
+	for _, r := range p.behind {
+		if r.shard == shard && r.pos >= round.page.after && r.pos < round.page.last &&
+			r.inHistory() == history && r.journal() == journal && r.ready(now) {
+			round.members = append(round.members, r)
 		}
 	}
-	r.serve(round, now)
+	p.serve(round, now)
 }
 
 // serve matches a round's page for its members and writes to them.
-func (r *replayer) serve(round *round, now time.Time) {
-	// Streams of one feed at one position share an encoding if they come in a row.
-	slices.SortFunc(round.members, func(a, b *Stream) int {
-		return cmp.Or(cmp.Compare(a.feed.serial, b.feed.serial), cmp.Compare(a.pos, b.pos))
+func (p *replayer) serve(round *round, now time.Time) {
+	// Readers of one feed at one position share an encoding if they come in a row.
+	slices.SortFunc(round.members, func(a, b *reader) int {
+		return cmp.Or(cmp.Compare(a.stream.feed.serial, b.stream.feed.serial), cmp.Compare(a.pos, b.pos))
 	})
-	for _, s := range round.members {
-		s.feed.lanes[replayLane].members++
-		s.served, s.skipFirstGap = r.rounds, false
-		s.warn(now)
+	for _, r := range round.members {
+		r.stream.feed.lanes[replayLane].members++
+		r.served, r.skipFirstGap = p.rounds, false
+		r.warn(now)
 	}
-	r.match(round)
-	for _, s := range round.members {
-		s.feed.lanes[replayLane].members--
+	p.match(round)
+	for _, r := range round.members {
+		r.stream.feed.lanes[replayLane].members--
 	}
 
-	epoch := r.state.Epoch
+	shard := round.shard
+	epoch := shard.state.Epoch
 	for turn := range slices.Chunk(round.members, writesEachTurn) {
-		r.dispatch(round, turn)
-		for _, s := range turn {
-			s.window = max(minWindow, min(2*s.window, maxWindow))
-			if s.pos < round.page.last && s.slow {
-				s.window = max(minWindow, round.page.countThrough(s.pos))
+		p.dispatch(round, turn)
+		for _, r := range turn {
+			r.window = min(2*r.window, maxWindow)
+			if r.pos < round.page.last && r.stream.slow {
+				r.window = max(minWindow, round.page.countThrough(r.pos))
 			}
-			r.advance(s)
+			r.advance()
 		}
 		// The page that reaches the level keeps the lock, or the tail would always be a step ahead.
-		if round.page.last < r.level {
-			if r.yield(); r.state.Epoch != epoch {
+		if round.page.last < shard.level {
+			if p.yield(); shard.state.Epoch != epoch {
 				return
 			}
 		}
 	}
 }
 
-// load fills a page from a stream's position: from the ring if it can, and else from Redis.
-func (r *replayer) load(ctx context.Context, s *Stream, p *page) error {
-	after, through, journal := s.pos, r.level, s.feed.journal()
-	if batches := r.ring.find(after); batches != nil {
-		p.fill(batches, after, min(through, batches.last()), s.window, replayPageBytes)
-		return nil
-	}
-	if r.away {
-		return storage.ErrUnavailable
-	}
-
-	epoch := r.state.Epoch
-	batches, state, err := r.fetch(ctx, journal, after)
-	if err != nil {
-		return err
-	}
-	if state.Epoch != epoch || r.state.Epoch != epoch {
-		return errTailBehind
-	}
-	r.observe(state)
-	if journal == storage.Events {
-		if !batches.covers(after) {
-			// Trimmed, or removed by hand, which no mark records.
-			if next := batches.firstOr(through); !s.closed {
-				s.missTrimmed(next)
-			}
-			p.fill(nil, after, after, 0, 0)
-			return nil
+// load fills a page from a reader's position: from the ring if it can, and else from Redis.
+func (p *replayer) load(ctx context.Context, r *reader, into *page) error {
+	shard, journal := r.shard, r.journal()
+	after, through := r.pos, shard.level
+	batches := shard.ring.find(after)
+	if batches == nil {
+		var err error
+		if batches, err = p.fetch(ctx, shard, journal, after); err != nil {
+			return err
 		}
-		batches = batches.unbroken()
-		r.ring.keep(batches)
+		if journal == storage.Events && !batches.covers(after) {
+			// Trimmed, or removed by hand, which no mark records.
+			r.missTrimmed(batches.firstOr(through))
+			batches, through = nil, after
+		} else if journal == storage.Events {
+			batches = batches.unbroken()
+			shard.ring.keep(batches)
+		}
 	}
 	if len(batches) > 0 {
 		through = min(through, batches.last())
 	}
-	p.fill(batches, after, through, s.window, replayPageBytes)
+	into.fill(batches, after, through, r.window, replayPageBytes)
 	return nil
 }
 
-func (r *replayer) fetch(ctx context.Context, journal storage.Journal, after uint64) (run, storage.State, error) {
-	r.mu.Unlock()
-	defer r.mu.Lock()
-	batches, state, err := r.log.Read(ctx, journal, after, replayPageBytes)
-	if err == nil {
-		err = r.log.LinkOriginals(ctx, batches, r.held)
+func (p *replayer) fetch(ctx context.Context, shard *shard, journal storage.Journal, after uint64) (run, error) {
+	if shard.away {
+		return nil, storage.ErrUnavailable
 	}
-	return batches, state, err
+	epoch := shard.state.Epoch
+	p.mu.Unlock()
+	batches, state, err := shard.Read(ctx, journal, after, replayPageBytes)
+	if err == nil {
+		err = p.linkOriginals(ctx, shard, batches)
+	}
+	p.mu.Lock()
+	if err == nil && (state.Epoch != epoch || shard.state.Epoch != epoch) {
+		err = errTailBehind
+	}
+	shard.observe(state)
+	return batches, err
 }

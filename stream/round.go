@@ -24,11 +24,12 @@ const maxKeptHits = 64
 
 // round is one page on its way to the streams of a lane.
 type round struct {
-	lane lane
-	page page
-	// touched holds the feeds that have hits, and members the streams to write to.
+	lane  lane
+	shard *shard
+	page  page
+	// touched holds the feeds that have hits, and members the readers to write to.
 	touched []*feed
-	members []*Stream
+	members []*reader
 
 	// What the round knows of the event that it is matching.
 	event       *storage.Event
@@ -93,13 +94,15 @@ func (h *Hub) match(r *round) {
 		subject := &event.Event
 		switch {
 		case event.Kind == status.KindRules:
-			if r.lane == liveLane {
+			if r.lane == liveLane && r.shard.index == 0 {
 				h.changeRules(event)
 			}
 			continue
+		case r.shard.IsCopy(subject):
+			continue
 		case event.Kind.IsRemoval():
 			r.matchEveryDelete(everyDelete)
-			if subject = h.routeOf(event); subject == nil {
+			if subject = r.shard.routeOf(event); subject == nil {
 				r.hitAll(h.feeds)
 				continue
 			}
@@ -161,11 +164,11 @@ func (r *round) passes(feed *feed) bool { return feed.Filter == nil || feed.Filt
 // routeOf returns what filters judge a delete by: its original, or else its
 // own ids. It is nil if the original has been trimmed since, when nobody can
 // tell which streams had it.
-func (h *Hub) routeOf(event *storage.Event) *status.Event {
+func (s *shard) routeOf(event *storage.Event) *status.Event {
 	switch {
 	case event.Origin == 0:
 		return &event.Event
-	case event.Origin <= h.trimmed(storage.Events):
+	case event.Origin <= s.trimmed(storage.Events):
 		return nil
 	default:
 		return event.Original
@@ -200,8 +203,8 @@ func (r *round) served(feeds map[*feed]struct{}) (served []*feed) {
 
 // hasIndexedMember spares a replay of everything the parsing that other streams' filters would need.
 func (r *round) hasIndexedMember() bool {
-	for _, stream := range r.members {
-		if stream.feed.entry != nil || stream.feed.rules != nil {
+	for _, member := range r.members {
+		if feed := member.stream.feed; feed.entry != nil || feed.rules != nil {
 			return true
 		}
 	}

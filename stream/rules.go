@@ -45,7 +45,7 @@ type ruleSet struct {
 	err    error
 	// backlog holds the changes that pass while the set loads. It is nil afterwards.
 	backlog []storage.RuleChange
-	// asOf is the last event that the set depends on.
+	// asOf is the last event of the first shard that the set depends on.
 	asOf uint64
 
 	rules map[string]*rule
@@ -62,9 +62,9 @@ type rule struct {
 	item string
 }
 
-// holdRules returns a token's rules, current as of state. The caller must releaseRules.
-func (h *Hub) holdRules(ctx context.Context, stored StoredRules, state storage.State) (*ruleSet, error) {
-	sampleKey, err := h.log.SampleKey(ctx, state.Epoch)
+// holdRules returns a token's rules, current as of extent. The caller must releaseRules.
+func (h *Hub) holdRules(ctx context.Context, stored StoredRules, extent storage.Extent) (*ruleSet, error) {
+	sampleKey, err := h.log.SampleKey(ctx, extent)
 	if err != nil {
 		return nil, err
 	}
@@ -86,7 +86,7 @@ func (h *Hub) holdRules(ctx context.Context, stored StoredRules, state storage.S
 
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if err = h.await(ctx, state.At(state.Head)); err == nil {
+	if err = h.await(ctx, extent.Head()[:1]); err == nil {
 		err = set.unusable()
 	}
 	if err != nil {
@@ -114,7 +114,7 @@ func (h *Hub) loadRules(ctx context.Context, set *ruleSet) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if err == nil {
-		err = h.await(ctx, state.At(state.Head))
+		err = h.await(ctx, storage.Cursor{state.At(state.Head)})
 	}
 	if err != nil {
 		h.dropRules(set, err)
@@ -123,7 +123,7 @@ func (h *Hub) loadRules(ctx context.Context, set *ruleSet) {
 	for _, change := range set.backlog {
 		h.changeSet(set, change)
 	}
-	set.backlog, set.asOf = nil, h.level
+	set.backlog, set.asOf = nil, h.shards[0].level
 }
 
 func (h *Hub) readRules(ctx context.Context, set *ruleSet) (storage.State, error) {
@@ -138,7 +138,7 @@ func (h *Hub) readRules(ctx context.Context, set *ruleSet) (storage.State, error
 		h.mu.Unlock()
 		after = next
 	}
-	return h.log.State(ctx)
+	return h.shards[0].State(ctx)
 }
 
 type compiledRule struct {

@@ -11,10 +11,10 @@ import (
 // Range says where in the log a stream starts and ends. Of the starts, the
 // first that is set counts; without one, the stream starts now.
 type Range struct {
-	Cursor    *storage.Cursor
+	Cursor    storage.Cursor
 	Oldest    bool
 	StartTime time.Time
-	// Back is a number of events before the head.
+	// Back is a number of events before the head. Shards give equal parts of it.
 	Back uint64
 
 	// EndTime is the first moment that the stream leaves out.
@@ -44,70 +44,107 @@ func (e *ExpiredError) Error() string {
 
 // span is a Range laid on the log.
 type span struct {
-	start, end uint64
+	start storage.Cursor
+	ends  []uint64
 	// startTime and endTime are those bounds that have not come yet.
 	startTime, endTime int64
-	atOldest           bool
-	// gapReason is set if the stream starts with a gap, from gapFrom.
+	// gapReason is set if the stream starts with a gap, from asked.
 	gapReason string
-	gapFrom   storage.Cursor
+	asked     storage.Cursor
+}
+
+func (s *span) empty() bool {
+	for i, end := range s.ends {
+		if s.start[i].Seq < end {
+			return false
+		}
+	}
+	return s.gapReason == ""
 }
 
 // lay finds a range in a journal.
-func (h *Hub) lay(ctx context.Context, r Range, journal storage.Journal, state storage.State) (span, error) {
-	s, err := h.layStart(ctx, r, journal, state)
-	if err != nil {
-		return span{}, err
+func (h *Hub) lay(ctx context.Context, r Range, journal storage.Journal, extent storage.Extent) (*span, error) {
+	if r.Cursor != nil && len(r.Cursor) != len(extent) {
+		return nil, storage.ErrCursorInvalid
 	}
-	oldest := state.Trimmed(journal).Seq
+	oldest := extent.Cursor(func(state storage.State) uint64 { return state.Trimmed(journal).Seq })
+	s := &span{start: stepBack(extent.Head(), oldest, r.Back), ends: make([]uint64, len(extent)), asked: r.Cursor}
+	if s.asked == nil {
+		s.asked = extent.Cursor(func(storage.State) uint64 { return 0 })
+	}
+	for i, state := range extent {
+		start, err := s.layStart(ctx, h.shards[i], r, journal, state)
+		if err == nil {
+			s.start[i].Seq = max(start, oldest[i].Seq)
+			s.ends[i], err = s.layEnd(ctx, h.shards[i], r, journal, state)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
 	if s.gapReason != "" && !r.SkipGaps {
-		return span{}, &ExpiredError{Lost: s.gapReason == gapLost, Oldest: state.At(oldest)}
+		return nil, &ExpiredError{Lost: s.gapReason == gapLost, Oldest: oldest}
 	}
-	s.start, s.end = max(s.start, oldest), noEnd
-	s.atOldest = s.start == oldest && r.Cursor == nil && r.StartTime.IsZero()
+	return s, nil
+}
 
-	if r.EndAtHead {
-		s.end = state.Head
+// stepBack moves a cursor back by count events, as evenly over the shards as oldest allows.
+func stepBack(cursor, oldest storage.Cursor, count uint64) storage.Cursor {
+	for moved := true; moved && count > 0; {
+		moved = false
+		each := max(1, count/uint64(len(cursor)))
+		for i := range cursor {
+			step := min(each, count, cursor[i].Seq-oldest[i].Seq)
+			cursor[i].Seq, count, moved = cursor[i].Seq-step, count-step, moved || step > 0
+		}
 	}
+	return cursor
+}
+
+func (s *span) layStart(ctx context.Context, in *shard, r Range, journal storage.Journal, state storage.State) (uint64, error) {
+	trimmed := state.Trimmed(journal)
+	switch startTime := r.StartTime.UnixMilli(); {
+	case r.Cursor != nil:
+		return s.layPosition(r.Cursor[in.index], trimmed.Seq, state)
+	case r.Oldest:
+		return 0, nil
+	case r.StartTime.IsZero():
+		return s.start[in.index].Seq, nil
+	case trimmed.Seq > 0 && startTime <= trimmed.Time:
+		s.gapReason = gapTrimmed
+		return 0, nil
+	case startTime > state.Now:
+		s.startTime = startTime
+		return state.Head, nil
+	default:
+		return in.SeqBefore(ctx, journal, startTime, state)
+	}
+}
+
+func (s *span) layPosition(position storage.Position, trimmed uint64, state storage.State) (uint64, error) {
+	survived, known := state.Survived(position.Epoch)
+	switch {
+	case position.Epoch > state.Epoch || position.Epoch == state.Epoch && position.Seq > state.Head:
+		return 0, ErrCursorAhead
+	case !known || position.Seq > survived:
+		s.gapReason = gapLost
+		return survived, nil
+	case position.Seq < trimmed && s.gapReason == "":
+		s.gapReason = gapTrimmed
+	}
+	return position.Seq, nil
+}
+
+func (s *span) layEnd(ctx context.Context, in *shard, r Range, journal storage.Journal, state storage.State) (uint64, error) {
 	switch endTime := r.EndTime.UnixMilli(); {
 	case r.EndTime.IsZero():
 	case endTime > state.Now:
 		s.endTime = endTime
 	default:
-		s.end, err = h.log.SeqBefore(ctx, journal, endTime, state)
+		return in.SeqBefore(ctx, journal, endTime, state)
 	}
-	return s, err
-}
-
-func (h *Hub) layStart(ctx context.Context, r Range, journal storage.Journal, state storage.State) (span, error) {
-	trimmed := state.Trimmed(journal)
-	switch startTime := r.StartTime.UnixMilli(); {
-	case r.Cursor != nil:
-		return layCursor(*r.Cursor, trimmed.Seq, state)
-	case r.Oldest:
-		return span{}, nil
-	case r.StartTime.IsZero():
-		return span{start: state.Head - min(r.Back, state.Head)}, nil
-	case trimmed.Seq > 0 && startTime <= trimmed.Time:
-		return span{gapReason: gapTrimmed, gapFrom: state.At(0)}, nil
-	case startTime > state.Now:
-		return span{start: state.Head, startTime: startTime}, nil
-	default:
-		start, err := h.log.SeqBefore(ctx, journal, startTime, state)
-		return span{start: start}, err
+	if r.EndAtHead {
+		return state.Head, nil
 	}
-}
-
-func layCursor(cursor storage.Cursor, trimmed uint64, state storage.State) (span, error) {
-	survived, known := state.Survived(cursor.Epoch)
-	switch {
-	case cursor.Epoch > state.Epoch || cursor.Epoch == state.Epoch && cursor.Seq > state.Head:
-		return span{}, ErrCursorAhead
-	case !known || cursor.Seq > survived:
-		return span{start: survived, gapReason: gapLost, gapFrom: cursor}, nil
-	case cursor.Seq < trimmed:
-		return span{gapReason: gapTrimmed, gapFrom: cursor}, nil
-	default:
-		return span{start: cursor.Seq}, nil
-	}
+	return noEnd, nil
 }

@@ -22,6 +22,7 @@ const (
 // Survey is how a filter would have fared on recent history.
 type Survey struct {
 	Scanned, Matched int
+	MatchesPerMinute float64
 	// Window is the time that the scanned statuses stand for.
 	Window time.Duration
 	// Examples holds the JSON of the latest matches.
@@ -29,30 +30,38 @@ type Survey struct {
 }
 
 // Survey matches a filter against the newest events, as a replay would.
-func (h *Hub) Survey(ctx context.Context, filter filters.Filter, state storage.State) (Survey, error) {
+func (h *Hub) Survey(ctx context.Context, filter filters.Filter, extent storage.Extent) (Survey, error) {
 	if err := h.surveys.Acquire(ctx, 1); err != nil {
 		return Survey{}, errTailBehind
 	}
 	defer h.surveys.Release(1)
 	h.mu.Lock()
-	err := h.await(ctx, state.At(state.Head))
+	err := h.await(ctx, extent.Head())
 	h.mu.Unlock()
-	if err != nil {
-		return Survey{}, err
-	}
 
 	var survey Survey
+	for i := 0; i < len(extent) && err == nil; i++ {
+		before := survey.Matched
+		var window time.Duration
+		window, err = h.surveyShard(ctx, h.shards[i], extent[i], filter, &survey)
+		survey.Window = max(survey.Window, window)
+		survey.MatchesPerMinute += float64(survey.Matched-before) / window.Minutes()
+	}
+	return survey, err
+}
+
+// surveyShard adds a shard's part to a survey, and returns the time that it stands for.
+func (h *Hub) surveyShard(ctx context.Context, shard *shard, state storage.State, filter filters.Filter, survey *Survey) (time.Duration, error) {
 	var subject filters.Subject
 	var p page
-	start := state.Head - min(state.Head, surveyEvents)
+	start, room := state.Head-min(state.Head, uint64(surveyEvents/len(h.shards))), surveyBytes/len(h.shards)
 	first, last := state.Now, state.Now
-	for bytes, after := 0, start; after < state.Head && bytes < surveyBytes; after = p.last {
-		if err := h.surveyPage(ctx, &p, after, state.Head); err != nil {
-			return Survey{}, err
+	for after := start; after < state.Head && room > 0; after = p.last {
+		if err := h.surveyPage(ctx, shard, &p, after, state.Head); err != nil {
+			return 0, err
 		}
 		for _, event := range p.events {
-			first, bytes = min(first, event.Time), bytes+len(event.JSON)
-			if bytes >= surveyBytes {
+			if first, room = min(first, event.Time), room-len(event.JSON); room <= 0 {
 				last = event.Time
 			}
 			if event.Kind != status.KindStatus {
@@ -65,16 +74,16 @@ func (h *Hub) Survey(ctx context.Context, filter filters.Filter, state storage.S
 			}
 		}
 	}
-	survey.Window = time.Duration(last-first+1) * time.Millisecond
-	if start == 0 && last == state.Now && state.Trimmed(storage.Events).Seq == 0 {
-		survey.Window = max(survey.Window, time.Minute) // Nothing came before, which counts too.
+	window := time.Duration(last-first+1) * time.Millisecond
+	if start == 0 && room > 0 && state.Trimmed(storage.Events).Seq == 0 {
+		window = max(window, time.Minute) // Nothing came before, which counts too.
 	}
-	return survey, nil
+	return window, nil
 }
 
 // surveyPage reads a page of its own from Redis, so that it can be matched without the lock.
-func (h *Hub) surveyPage(ctx context.Context, p *page, after, through uint64) error {
-	batches, _, err := h.log.Read(ctx, storage.Events, after, replayPageBytes)
+func (h *Hub) surveyPage(ctx context.Context, shard *shard, p *page, after, through uint64) error {
+	batches, _, err := shard.Read(ctx, storage.Events, after, replayPageBytes)
 	if err != nil {
 		return err
 	}
@@ -84,9 +93,9 @@ func (h *Hub) surveyPage(ctx context.Context, p *page, after, through uint64) er
 	p.fill(batches, after, through, math.MaxInt, math.MaxInt)
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if err = h.withhold(ctx, p); err == nil {
+	if err = h.withhold(ctx, shard, p); err == nil {
 		// What is trimmed by now may have lost its tombstones.
-		p.events = p.events[p.countThrough(h.trimmed(storage.Events)):]
+		p.events = p.events[p.countThrough(shard.trimmed(storage.Events)):]
 	}
 	return err
 }

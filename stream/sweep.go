@@ -64,8 +64,8 @@ func (h *Hub) Evict(ctx context.Context, evictions map[string]auth.Eviction) {
 		// If the tokens went with the whole of storage, the tail has the truer word for it.
 		ctx, cancel := context.WithTimeout(ctx, 2*stateEvery)
 		defer cancel()
-		if state, err := h.log.State(ctx); err == nil {
-			_ = h.agreeWith(ctx, state) // The streams end either way.
+		if extent, err := h.log.Extent(ctx); err == nil {
+			_ = h.agreeWith(ctx, extent) // The streams end either way.
 		}
 	}
 	h.mu.Lock()
@@ -81,10 +81,14 @@ func (h *Hub) Evict(ctx context.Context, evictions map[string]auth.Eviction) {
 func (h *Hub) Lags() map[string]storage.Lag {
 	h.mu.Lock()
 	defer h.mu.Unlock()
+	return h.lags()
+}
+
+func (h *Hub) lags() map[string]storage.Lag {
 	lags := make(map[string]storage.Lag)
-	for _, s := range h.behind {
-		if lag := s.lag(); !s.closed && lag.Events > 0 {
-			lags[s.id] = lag
+	for _, r := range h.behind {
+		if !r.stream.closed && r.lag().Events > 0 {
+			lags[r.stream.id] = r.stream.lag()
 		}
 	}
 	return lags

@@ -6,10 +6,11 @@ import (
 	"time"
 
 	"firehose/storage"
+	"firehose/storage/status"
 )
 
 const (
-	// The tail asks for the log's state this often, since a read shows neither trimming nor loss.
+	// The tail asks for the shard's state this often, since a read shows neither trimming nor loss.
 	stateEvery = 500 * time.Millisecond
 	retryAfter = 200 * time.Millisecond
 
@@ -23,20 +24,21 @@ const (
 	maxSpacing       = 25 * time.Millisecond
 )
 
-// tailer is the state of the one goroutine that moves the hub's level.
+// tailer is the state of the one goroutine that moves a shard's level.
 type tailer struct {
 	*Hub
+	shard     *shard
 	tail      *storage.Tail
 	nextState time.Time
 }
 
-func (h *Hub) tailLoop(ctx context.Context) {
-	t := &tailer{Hub: h, tail: h.log.Tail()}
+func (h *Hub) tailLoop(ctx context.Context, shard *shard) {
+	t := &tailer{Hub: h, shard: shard, tail: shard.Tail()}
 	closed := make(chan struct{})
 	context.AfterFunc(ctx, func() { _ = t.tail.Close(); close(closed) })
 	for ctx.Err() == nil {
 		if err := t.step(ctx); err != nil && ctx.Err() == nil {
-			h.setAway(err)
+			t.setAway(err)
 			t.nextState = time.Time{}
 			pause(ctx, retryAfter)
 		}
@@ -44,7 +46,7 @@ func (h *Hub) tailLoop(ctx context.Context) {
 	<-closed
 }
 
-// step reads what is new in the log and delivers it. Only this goroutine
+// step reads what is new in the shard and delivers it. Only this goroutine
 // writes the level, so it reads it without the lock.
 func (t *tailer) step(ctx context.Context) error {
 	if !time.Now().Before(t.nextState) {
@@ -60,7 +62,10 @@ func (t *tailer) step(ctx context.Context) error {
 	if batches = t.followingOn(batches); len(batches) == 0 {
 		return t.resume(ctx, first)
 	}
-	if err := t.log.LinkOriginals(ctx, batches, t.held); err != nil {
+	if err := t.linkOriginals(ctx, t.shard, batches); err != nil {
+		return err
+	}
+	if err := t.awaitRules(ctx, batches); err != nil {
 		return err
 	}
 	started := time.Now()
@@ -73,7 +78,7 @@ func (t *tailer) step(ctx context.Context) error {
 
 // read waits for one batch, and takes all that are ready up to a page.
 func (t *tailer) read(ctx context.Context) (batches run, err error) {
-	after, wait := t.level, stateEvery
+	after, wait := t.shard.level, stateEvery
 	for size, more := 0, true; more && size < livePageBytes; wait = 0 {
 		var next run
 		if next, more, err = t.tail.Next(ctx, after, wait); err != nil {
@@ -91,9 +96,9 @@ func (t *tailer) read(ctx context.Context) (batches run, err error) {
 func (t *tailer) followingOn(batches run) run {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	after := t.level
+	after := t.shard.level
 	for i, batch := range batches {
-		if _, known := t.state.Survived(batch.Epoch); !known || batch.After != after {
+		if _, known := t.shard.state.Survived(batch.Epoch); !known || batch.After != after {
 			return batches[:i]
 		}
 		after = batch.Last
@@ -101,139 +106,74 @@ func (t *tailer) followingOn(batches run) run {
 	return batches
 }
 
-// resume finds out why what the tail read does not follow on. Usually the
-// state tells; if not, someone has removed entries by hand.
-func (t *tailer) resume(ctx context.Context, first *storage.Batch) error {
-	level := t.level
-	if err := t.refresh(ctx); err != nil {
-		return err
-	}
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if _, known := t.state.Survived(first.Epoch); known && t.level == level && first.After > level {
-		t.skipTo(first.After)
-	}
-	return nil
-}
-
-func (t *tailer) refresh(ctx context.Context) error {
-	state, err := t.log.State(ctx)
-	if err != nil {
-		return err
-	}
-	t.nextState = time.Now().Add(stateEvery)
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if state.Epoch != t.state.Epoch {
-		t.changeEpoch(state)
-	}
-	t.observe(state)
-	if trimmed := t.trimmed(storage.Events); trimmed > t.level {
-		t.skipTo(trimmed)
-	}
-	if t.away {
-		t.logger.Info("storage is back")
-		t.away = false
-		t.checkpointAll()
-		t.wakeReplay()
-	}
-	t.announce()
-	return nil
-}
-
-// skipTo moves the level over events that are gone. Live streams stay behind, to be told by the replay.
-func (h *Hub) skipTo(seq uint64) {
-	h.logger.Warn("the log was trimmed before this node had read it", "from", h.level, "to", seq)
-	for _, stream := range h.streams {
-		if stream.live {
-			h.fallBehind(stream, stream.position())
+// linkOriginals finds the originals of the deletes in batches, in the ring or else in Redis. It takes the lock.
+func (h *Hub) linkOriginals(ctx context.Context, shard *shard, batches run) error {
+	return shard.LinkOriginals(ctx, batches, func(last uint64) *storage.Batch {
+		h.mu.Lock()
+		defer h.mu.Unlock()
+		if held := shard.ring.find(last - 1); len(held) > 0 && held[0].Last == last {
+			return held[0]
 		}
-	}
-	for _, set := range h.ruleSets {
-		h.dropRules(set, errTailBehind) // It may have missed a change.
-	}
-	h.ring.clear()
-	h.level = seq
-	h.wakeReplay()
+		return nil
+	})
 }
 
-// changeEpoch follows Redis through a restart or a failover. Only streams that
-// have passed what survived are affected.
-func (h *Hub) changeEpoch(state storage.State) {
-	shared, related := state.SharedWith(h.state)
-	if !related || shared < h.head() {
-		h.logger.Error("storage has lost history", "head", h.head(), "kept", shared)
-		h.ring.clear()
+// awaitRules holds a further shard back until the changes of rules that it marks have come through the first.
+func (t *tailer) awaitRules(ctx context.Context, batches run) error {
+	if t.shard.index == 0 {
+		return nil
 	}
-	for _, stream := range h.streams {
-		if !related || stream.position() > shared {
-			stream.loseHistory(state.At(shared))
-		}
-		if stream.opened = min(stream.opened, shared); stream.end != noEnd {
-			stream.end = min(stream.end, shared)
-		}
-	}
-	for _, set := range h.ruleSets {
-		if !related || set.backlog != nil || set.asOf > shared {
-			h.dropRules(set, errTailBehind) // It may have had a change that is lost.
-		}
-	}
-	h.state, h.level = state, min(h.level, shared)
-	h.wakeReplay()
-}
-
-func (h *Hub) setAway(cause error) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if !h.away {
-		h.logger.Error("storage is away; streams stay open", "error", cause)
-		h.away = true
-		h.checkpointAll()
-	}
-}
-
-// held returns the batch that ends at a sequence number, if the ring has it.
-func (h *Hub) held(last uint64) *storage.Batch {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if batches := h.ring.recent.from(last - 1); len(batches) > 0 && batches[0].Last == last {
-		return batches[0]
-	}
-	return nil
-}
-
-// deliver gives batches to the live streams, and returns how many writes that took.
-func (t *tailer) deliver(batches run) (writes int) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	for _, batch := range batches {
-		t.ring.push(batch)
+		for i := range batch.Events {
+			if event := &batch.Events[i]; event.Kind == status.KindRules {
+				mark, err := storage.RuleChangeOf(event)
+				if err == nil {
+					err = t.await(ctx, storage.Cursor{mark.After})
+				}
+				if err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// deliver gives batches to the live readers, and returns how many writes that took.
+func (t *tailer) deliver(batches run) (writes int) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	shard := t.shard
+	for _, batch := range batches {
+		shard.ring.push(batch)
 		t.tombstones.add(batch)
 	}
-	for t.level < batches.last() {
-		t.live.page.fill(batches, t.level, batches.last(), math.MaxInt, livePageBytes)
-		writes += t.liveRound()
+	for shard.level < batches.last() {
+		t.live.shard = shard
+		t.live.page.fill(batches, shard.level, batches.last(), math.MaxInt, livePageBytes)
+		writes += t.liveRound(&t.live)
 		t.announce()
-		if t.level < batches.last() {
+		if shard.level < batches.last() {
 			t.yield()
 		}
 	}
-	t.metrics.lag.Set(t.age(batches[0].Events[0].Time).Seconds())
+	t.metrics.lag.Set(shard.age(batches[0].Events[0].Time).Seconds())
 	return writes
 }
 
-func (h *Hub) liveRound() (writes int) {
-	round := &h.live
+func (h *Hub) liveRound(round *round) (writes int) {
 	defer round.reset()
 	h.match(round)
 	for _, feed := range round.touched {
 		for _, stream := range feed.streams {
-			if stream.live {
-				round.members = append(round.members, stream)
+			if r := &stream.readers[round.shard.index]; r.live {
+				round.members = append(round.members, r)
 			}
 		}
 	}
-	h.level = round.page.last
+	round.shard.level = round.page.last
 	h.dispatch(round, round.members)
 	return len(round.members)
 }

@@ -18,10 +18,9 @@ const (
 
 // tombstones tells, without a round trip, almost every status that is not deleted.
 //
-// It needs only the deletes that are still in the log: an event is checked
-// against earlier deletes as it is logged, and one from before a trimmed delete
-// is trimmed too. A Bloom filter cannot forget, so it is kept in generations,
-// each dropped once its last delete is trimmed.
+// It needs only the tombstones from the log's horizon on. A Bloom filter cannot
+// forget, so it is kept in generations, each dropped once the horizon has passed
+// its last.
 type tombstones struct {
 	generations []*generation
 }
@@ -30,13 +29,17 @@ type generation struct {
 	ids *bloom.BloomFilter
 	// A filter that is filled past its capacity soon says yes to everything.
 	count, capacity uint
-	last            uint64
+	lastTime        int64
 	hasAuthors      bool
 }
 
-func (t *tombstones) load(ctx context.Context, log *storage.Log, state storage.State) error {
-	for after := state.Trimmed(storage.Events).Seq; after < state.Head; {
-		batches, _, err := log.Read(ctx, storage.Deletes, after, replayPageBytes)
+func (t *tombstones) load(ctx context.Context, shard *storage.Shard, state storage.State, horizon int64) error {
+	after, err := shard.SeqBefore(ctx, storage.Deletes, horizon, state)
+	if err != nil {
+		return err
+	}
+	for after < state.Head {
+		batches, _, err := shard.Read(ctx, storage.Deletes, after, replayPageBytes)
 		if err != nil || len(batches) == 0 {
 			return err
 		}
@@ -55,7 +58,7 @@ func (t *tombstones) add(batch *storage.Batch) {
 			newest, key := t.withRoom(), bloomKey(tombstone)
 			newest.ids.Add(key[:])
 			newest.hasAuthors = newest.hasAuthors || tombstone.Reach != storage.OnStatus
-			newest.count, newest.last = newest.count+1, max(newest.last, event.Seq)
+			newest.count, newest.lastTime = newest.count+1, max(newest.lastTime, event.Time)
 		}
 	}
 }
@@ -76,15 +79,15 @@ func (t *tombstones) withRoom() *generation {
 	return newest
 }
 
-func (t *tombstones) dropThrough(seq uint64) {
-	t.generations = slices.DeleteFunc(t.generations, func(g *generation) bool { return g.last <= seq })
+func (t *tombstones) dropBefore(horizon int64) {
+	t.generations = slices.DeleteFunc(t.generations, func(g *generation) bool { return g.lastTime < horizon })
 }
 
-// mayHave reports whether a tombstone may have been set after a sequence number.
-func (t *tombstones) mayHave(tombstone storage.Tombstone, after uint64) bool {
+// mayHave reports whether a tombstone may exist.
+func (t *tombstones) mayHave(tombstone storage.Tombstone) bool {
 	key := bloomKey(tombstone)
 	for _, g := range t.generations {
-		if g.last > after && (g.hasAuthors || tombstone.Reach == storage.OnStatus) && g.ids.Test(key[:]) {
+		if (g.hasAuthors || tombstone.Reach == storage.OnStatus) && g.ids.Test(key[:]) {
 			return true
 		}
 	}
@@ -99,18 +102,18 @@ func bloomKey(tombstone storage.Tombstone) (key [9]byte) {
 
 // suspects returns the tombstones that may stand over the statuses in events, embedded ones too.
 func (t *tombstones) suspects(events []*storage.Event) (suspects []storage.Tombstone) {
-	check := func(ref status.Ref, seq uint64) {
+	check := func(ref status.Ref) {
 		for _, tombstone := range storage.TombstonesOver(ref) {
-			if t.mayHave(tombstone, seq) {
+			if t.mayHave(tombstone) {
 				suspects = append(suspects, tombstone)
 			}
 		}
 	}
 	for _, event := range events {
 		if event.Kind == status.KindStatus && len(t.generations) > 0 {
-			check(status.Ref{ID: event.ID, Author: event.Author}, event.Seq)
+			check(status.Ref{ID: event.ID, Author: event.Author})
 			for _, ref := range event.Embedded {
-				check(ref, event.Seq)
+				check(ref)
 			}
 		}
 	}
@@ -120,26 +123,26 @@ func (t *tombstones) suspects(events []*storage.Event) (suspects []storage.Tombs
 // withhold takes deleted statuses and reposts of them out of a page of
 // history, and cuts them from quotes. Only Redis's word drops a status. It
 // gives up the hub's lock while it asks.
-func (h *Hub) withhold(ctx context.Context, p *page) error {
+func (h *Hub) withhold(ctx context.Context, shard *shard, p *page) error {
 	suspects := h.tombstones.suspects(p.events)
 	if len(suspects) == 0 {
 		return nil
 	}
 	h.mu.Unlock()
-	deleted, err := h.log.Tombstones(ctx, suspects)
+	deleted, err := shard.Tombstones(ctx, suspects)
 	var state storage.State
 	if err == nil {
 		// A tombstone that has expired took this page with it, which the state shows.
-		state, err = h.log.State(ctx)
+		state, err = shard.State(ctx)
 	}
 	if err == nil {
 		p.events = without(p.events, deleted)
 	}
 	h.mu.Lock()
-	if err == nil && state.Epoch != h.state.Epoch {
+	if err == nil && state.Epoch != shard.state.Epoch {
 		return errTailBehind
 	}
-	h.observe(state)
+	shard.observe(state)
 	return err
 }
 

@@ -37,6 +37,7 @@ type serveCommand struct {
 
 // tuningFlags are the settings whose defaults suit most.
 type tuningFlags struct {
+	Shards          count         `group:"Retention" default:"1" help:"How many parts the log has, for a Cluster to spread. It is fixed when the log is created."`
 	Retention       time.Duration `group:"Retention" default:"24h" help:"How long the log keeps an event."`
 	RetentionBytes  byteSize      `group:"Retention" default:"1GiB" help:"How much of Redis's memory the log and its index may take."`
 	DeleteRetention time.Duration `group:"Retention" default:"720h" help:"How long tombstones and deletes.json keep a delete."`
@@ -93,7 +94,7 @@ func (c *serveCommand) Validate() error {
 
 func (t tuningFlags) options(listen string) api.Options {
 	return api.Options{
-		Listen: listen,
+		Listen: listen, Shards: int(t.Shards),
 		Retention: storage.Retention{
 			Age: t.Retention, Bytes: uint64(t.RetentionBytes), DeleteAge: t.DeleteRetention, Deletes: uint64(t.MaxTombstones),
 		},

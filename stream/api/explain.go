@@ -45,11 +45,11 @@ func (s *Server) explain(c echo.Context) error {
 	p.values = valuesOf(request)
 
 	ctx := c.Request().Context()
-	state, err := s.log.State(ctx)
+	extent, err := s.log.Extent(ctx)
 	if err != nil {
 		return err
 	}
-	selection, err := s.readSelection(ctx, streamRoute{selects: true}, tokenOf(c), p, state.Epoch)
+	selection, err := s.readSelection(ctx, streamRoute{selects: true}, tokenOf(c), p, extent)
 	switch {
 	case err != nil:
 		return err
@@ -62,7 +62,7 @@ func (s *Server) explain(c echo.Context) error {
 	if given != nil && given.Kind() != 'n' {
 		return s.explainStatus(c, selection.Filter, given)
 	}
-	survey, err := s.hub.Survey(ctx, selection.Filter, state)
+	survey, err := s.hub.Survey(ctx, selection.Filter, extent)
 	if err != nil {
 		return err
 	}
@@ -105,7 +105,7 @@ func (s *Server) explainStatus(c echo.Context, filter filters.Filter, line []byt
 
 func replyOf(survey stream.Survey) surveyReply {
 	reply := surveyReply{
-		MatchesPerMinute: math.Round(float64(survey.Matched)/survey.Window.Minutes()*100) / 100,
+		MatchesPerMinute: math.Round(survey.MatchesPerMinute*100) / 100,
 		Matches:          survey.Matched, Scanned: survey.Scanned, WindowSeconds: survey.Window.Seconds(),
 		Examples: []json.RawMessage{},
 	}

@@ -113,7 +113,7 @@ func (in *ingestion) store(ctx context.Context, log *storage.Log, idempotency st
 		if unnamed = number; idempotency != "" {
 			return repeatableID(idempotency, number, line)
 		}
-		id, err = log.NewID(ctx)
+		id, err = log.NewSpreadID(ctx)
 		return id
 	}
 	in.pending, in.unnamed = in.pending[:0], in.unnamed[:0]

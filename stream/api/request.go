@@ -77,7 +77,7 @@ func readRange(request *http.Request, p *params, now time.Time) (stream.Range, e
 		if err != nil {
 			return r, err
 		}
-		r.Cursor = &cursor
+		r.Cursor = cursor
 	}
 	return r, nil
 }

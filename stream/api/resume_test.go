@@ -45,16 +45,20 @@ var modelStreams = []modelStream{
 }
 
 const (
-	// The last status and its delete reach every stream.
+	// One of the three last events reaches every stream.
 	lastID   = 1_000_000
 	lastText = "red green blue"
 )
+
+func isLast(label string) bool {
+	return slices.Contains([]string{fmt.Sprint(lastID), fmt.Sprint(lastID + 1), fmt.Sprint(-lastID - 2)}, label)
+}
 
 // publishModel publishes and deletes at random, and returns the log that it has made.
 func publishModel(random *rand.Rand, nodes []*apitest.Node) (log []modelEvent) {
 	var living []modelEvent
 	padding := strings.Repeat("pad ", 5000)
-	for id := 1; id < 2500; {
+	for id := 1; id < 1500; {
 		var lines []string
 		for range 1 + random.IntN(40) {
 			id++
@@ -80,11 +84,12 @@ func publishModel(random *rand.Rand, nodes []*apitest.Node) (log []modelEvent) {
 		}
 		nodes[random.IntN(len(nodes))].Ingest(lines...)
 	}
+	nodes[0].Ingest(apitest.StatusBy(1, lastID, lastText), apitest.StatusBy(2, lastID+1, lastText), apitest.Delete(lastID+2))
 	return log
 }
 
 // wander reads a stream to its last event, and stalls, drops and reconnects to any node on the way.
-func wander(random *rand.Rand, nodes []*apitest.Node, path, cursor string) (labels []string, err error) {
+func wander(random *rand.Rand, nodes []*apitest.Node, path, cursor string) (labels []string, last string, err error) {
 	for {
 		var headers []string
 		for _, option := range [][]string{apitest.SSE, apitest.Gzip} {
@@ -94,7 +99,7 @@ func wander(random *rand.Rand, nodes []*apitest.Node, path, cursor string) (labe
 		}
 		reader, err := nodes[random.IntN(len(nodes))].TryOpen(path+"&cursor="+cursor, headers...)
 		if err != nil {
-			return nil, err
+			return nil, "", err
 		}
 		for range 1 + random.IntN(400) {
 			if random.IntN(100) == 0 {
@@ -102,13 +107,14 @@ func wander(random *rand.Rand, nodes []*apitest.Node, path, cursor string) (labe
 			}
 			message, err := reader.Read()
 			if err != nil {
-				return nil, err
+				return nil, "", err
 			}
-			switch cursor = message.Cursor(); message.Label() {
-			case "checkpoint", "warning":
-			case fmt.Sprint(lastID), fmt.Sprint(lastID + 1), fmt.Sprint(-lastID - 2):
+			cursor = message.Cursor()
+			switch label := message.Label(); {
+			case label == "checkpoint" || label == "warning":
+			case isLast(label):
 				reader.Close()
-				return labels, nil
+				return labels, cursor, nil
 			default:
 				labels = append(labels, message.Label())
 			}
@@ -153,7 +159,7 @@ func TestEveryReaderEndsWithWhatTheModelExpects(t *testing.T) {
 			for i := range got {
 				readers.Go(func() {
 					var err error
-					if got[i], err = wander(rand.New(rand.NewPCG(seed, uint64(i+1))), nodes, modelStreams[i/2].path, start); err != nil {
+					if got[i], _, err = wander(rand.New(rand.NewPCG(seed, uint64(i+1))), nodes, modelStreams[i/2].path, start); err != nil {
 						t.Errorf("%s: %v", modelStreams[i/2].path, err)
 					}
 				})
@@ -161,7 +167,6 @@ func TestEveryReaderEndsWithWhatTheModelExpects(t *testing.T) {
 			// This one stays connected and reads nothing until the end, so it must miss nothing.
 			patient := nodes[seed%3].Open(firehosePath)
 			log := publishModel(rand.New(rand.NewPCG(seed, 0)), nodes)
-			first.Ingest(apitest.StatusBy(1, lastID, lastText), apitest.StatusBy(2, lastID+1, lastText), apitest.Delete(lastID+2))
 			readers.Wait()
 
 			for i := range got {

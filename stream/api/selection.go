@@ -23,8 +23,8 @@ var deleteModes = map[string]stream.Deletes{
 func allowsUnanchored(token *storage.Token) bool { return auth.Allows(token, auth.Firehose) }
 
 // readSelection reads which events a request asks for.
-func (s *Server) readSelection(ctx context.Context, route streamRoute, token *storage.Token, p *params, epoch uint64) (stream.Selection, error) {
-	sampleKey, err := s.log.SampleKey(ctx, epoch)
+func (s *Server) readSelection(ctx context.Context, route streamRoute, token *storage.Token, p *params, extent storage.Extent) (stream.Selection, error) {
+	sampleKey, err := s.log.SampleKey(ctx, extent)
 	if err != nil {
 		return stream.Selection{}, err
 	}

@@ -45,6 +45,8 @@ type Options struct {
 	// JWTSecret, unless empty, signs tokens instead of the stored key.
 	JWTSecret string
 
+	// Shards is fixed when the log is created.
+	Shards    int
 	Retention storage.Retention
 	Streams   stream.Options
 	Social    social.Options
@@ -83,7 +85,6 @@ type Server struct {
 func New(ctx context.Context, store *storage.Store, options Options, logger *slog.Logger) (*Server, error) {
 	s := &Server{
 		options: options, logger: logger, store: store,
-		log:      storage.NewLog(store, options.Retention, logger),
 		registry: prometheus.NewRegistry(),
 		bodies:   semaphore.NewWeighted(bodiesInMemory * max(options.Limits.IngestBytes, minBodyBudget)),
 	}
@@ -94,6 +95,9 @@ func New(ctx context.Context, store *storage.Store, options Options, logger *slo
 		Name: "firehose_social_jobs", Help: "Fan-outs and clean-ups that wait in the queue.",
 	}, func() float64 { return float64(s.network.Backlog()) }))
 	var err error
+	if s.log, err = storage.OpenLog(ctx, store, options.Shards, options.Retention, logger); err != nil {
+		return nil, err
+	}
 	if s.authority, err = auth.NewAuthority(store, options.JWTSecret); err != nil {
 		return nil, err
 	}

@@ -67,7 +67,7 @@ func (s *Server) streamHandler(route streamRoute) echo.HandlerFunc {
 			return err
 		}
 		header := streamHeader(c, form)
-		header.Set(cursorHeader, ticket.Start.String())
+		header.Set(cursorHeader, ticket.Start().String())
 		p.nameIgnored(header)
 		if request := c.Request(); sink.Direct && request.TLS == nil && request.ProtoMajor == 1 {
 			return s.attachSocket(c, ticket, form)
@@ -105,20 +105,20 @@ func (s *Server) admit(c echo.Context, route streamRoute, p *params) (*stream.Ti
 		// EventSource comes back after every 200, and stops at a 204.
 		RefuseFinished: form.SSE && request.Header.Get(lastEventIDHeader) != "",
 	}
-	state, err := s.log.State(ctx)
+	extent, err := s.log.Extent(ctx)
 	if err != nil {
 		return nil, form, err
 	}
-	if asked.Range, err = readRange(request, p, time.UnixMilli(state.Now)); err != nil {
+	if asked.Range, err = readRange(request, p, time.UnixMilli(extent[0].Now)); err != nil {
 		return nil, form, err
 	}
-	if asked.Selection, err = s.readSelection(ctx, route, token, p, state.Epoch); err != nil {
+	if asked.Selection, err = s.readSelection(ctx, route, token, p, extent); err != nil {
 		return nil, form, err
 	}
 	if p.err != nil {
 		return nil, form, p.err
 	}
-	ticket, err := s.hub.Admit(ctx, asked, state)
+	ticket, err := s.hub.Admit(ctx, asked, extent)
 	return ticket, form, err
 }
 

@@ -11,10 +11,8 @@ import (
 const (
 	// responseBytes is the room that a Response has, as a socket has its send buffer.
 	responseBytes = 256 << 10
-	// A write of this much must finish within the stall timeout.
+	// Once the sink is closed, a write of this much must finish within its grace.
 	writeBytes = 64 << 10
-	// closeGrace is how long a closed stream may go on writing.
-	closeGrace = time.Second
 )
 
 var responseBuffers = sync.Pool{New: func() any { return new([]byte) }}
@@ -31,6 +29,7 @@ type Response struct {
 	queued *[]byte
 	// blocked is set when a write found too little room.
 	blocked, writing, closed bool
+	grace                    time.Duration
 }
 
 // NewResponse returns a sink for a response whose header is written.
@@ -55,13 +54,13 @@ func (r *Response) TryWrite(p []byte) (int, error) {
 }
 
 // Close implements Sink.
-func (r *Response) Close(last []byte) {
+func (r *Response) Close(last []byte, grace time.Duration) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.enqueue(last)
-	r.closed = true
+	r.closed, r.grace = true, grace
 	if r.writing {
-		r.setDeadline(time.Now().Add(closeGrace))
+		r.setDeadline(time.Now().Add(r.grace))
 	}
 }
 
@@ -125,7 +124,7 @@ func (r *Response) setWriting(writing bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.writing = writing; r.closed {
-		r.setDeadline(time.Now().Add(closeGrace))
+		r.setDeadline(time.Now().Add(r.grace))
 	}
 }
 

@@ -4,6 +4,8 @@
 // TLS, HTTP/2 and systems without epoll.
 package sink
 
+import "time"
+
 // Sink is a client's end of a stream. Its methods are not called at once, and none after Close.
 type Sink interface {
 	// Watch names whom to tell about the client. It comes before any write.
@@ -11,8 +13,9 @@ type Sink interface {
 	// TryWrite takes as much of p as there is room for. If that is not all of
 	// it, Writable follows once there is more room.
 	TryWrite(p []byte) (int, error)
-	// Close sends last if it can, and ends the connection.
-	Close(last []byte)
+	// Close sends last if it can, and ends the connection. It may go on writing
+	// for as long as the client takes something within grace.
+	Close(last []byte, grace time.Duration)
 }
 
 // Watcher hears about a sink's client, never from inside one of the sink's

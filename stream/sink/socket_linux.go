@@ -158,7 +158,7 @@ func (s *socket) TryWrite(p []byte) (int, error) {
 	}
 }
 
-func (s *socket) Close(last []byte) {
+func (s *socket) Close(last []byte, _ time.Duration) {
 	if len(last) > 0 {
 		// Lifting the caps makes room, and the kernel delivers if the reader comes back.
 		tune(s.fd, math.MaxInt32, 0)

@@ -58,6 +58,7 @@ var testTLS = sync.OnceValue(func() testCertificate {
 
 func defaults() api.Options {
 	return api.Options{
+		Shards:    1,
 		Listen:    "127.0.0.1:0",
 		Retention: storage.Retention{Age: time.Hour, Bytes: 1 << 30, DeleteAge: time.Hour, Deletes: 1e7},
 		Streams:   stream.Options{Heartbeat: 10 * time.Second, StallTimeout: 10 * time.Minute, RingBytes: 64 << 20},
@@ -84,7 +85,7 @@ func StartOn(t testing.TB, redis *redistest.Server, changes ...Option) *Node {
 		change(&options)
 	}
 	node := &Node{Redis: redis, log: new(logBuffer)}
-	store, err := storage.Open(t.Context(), redis.URL())
+	store, err := storage.Open(t.Context(), redis.URL(), storage.Options{})
 	must(t, err)
 	node.Authority, err = auth.NewAuthority(store, options.JWTSecret)
 	must(t, err)

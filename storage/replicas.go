@@ -1,0 +1,86 @@
+package storage
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+)
+
+const replicaTimeout = 2 * time.Second
+
+// ErrUnreplicated is a write that the primary may have taken, and too few replicas have.
+var ErrUnreplicated = fmt.Errorf("%w: too few replicas have confirmed the write", ErrUnavailable)
+
+var replicaLine = regexp.MustCompile(`(?m)^\S+ \S+ \S*slave`)
+
+// defaultReplicas returns how many replicas must have a write, unless the operator says.
+func (s *Store) defaultReplicas(ctx context.Context) (int, error) {
+	if s.target.topology != cluster {
+		if s.target.topology == sentinel {
+			return 1, nil
+		}
+		return 0, nil
+	}
+	nodes, err := s.client.ClusterNodes(ctx).Result()
+	if err != nil {
+		return 0, err
+	}
+	// It is recorded, so that a node that starts while the replicas are down asks no less.
+	if replicaLine.MatchString(nodes) {
+		_, err := s.setting(ctx, "replicated", func() string { return "1" })
+		return 1, err
+	}
+	if replicated, err := s.client.HExists(ctx, settingsKey, "replicated").Result(); err != nil || !replicated {
+		return 0, err
+	}
+	return 1, nil
+}
+
+// barrier is a write that always happens. WAIT covers only the writes of its
+// own connection, and a retry that finds its work done has made none.
+var barrier = source(sources, "common.lua") + "pass_maxmemory() return redis.call('INCR', key('barrier'))"
+
+// runReplicated runs a script on its primary, and waits on the same connection for the replicas.
+func (s *Store) runReplicated(ctx context.Context, script Script, keys []string, args []any) ([]string, error) {
+	var primary redis.Cmdable = s.client
+	if nodes, ok := s.client.(*redis.ClusterClient); ok {
+		node, err := nodes.MasterForKey(ctx, keys[0])
+		if err != nil {
+			return nil, err
+		}
+		primary = node
+	}
+	for send := script.lua.EvalSha; ; send = script.lua.Eval {
+		pipeline := primary.Pipeline()
+		result := send(ctx, pipeline, keys, args...)
+		pipeline.Eval(ctx, barrier, keys)
+		confirmed := pipeline.Do(ctx, "WAIT", s.minReplicas, replicaTimeout.Milliseconds())
+		_, err := pipeline.Exec(ctx)
+		if errors.Is(err, redis.ErrNoScript) || redis.HasErrorPrefix(err, "NOSCRIPT") {
+			continue
+		}
+		if replicas, _ := confirmed.Int(); err == nil && replicas < s.minReplicas {
+			err = ErrUnreplicated
+		}
+		if err != nil {
+			return nil, err
+		}
+		return result.StringSlice()
+	}
+}
+
+var settleScript = NewScript(sources, "settle.lua").Replicated()
+
+// settle waits until the replicas have all that the first shard's primary has.
+// It is for a request that finds its work done, perhaps by a try that failed to replicate.
+func (s *Store) settle(ctx context.Context) error {
+	if s.minReplicas == 0 {
+		return nil
+	}
+	_, err := s.Run(ctx, settleScript)
+	return err
+}
