@@ -123,7 +123,7 @@ func (s *Slots) Run(ctx context.Context, holder Holder) {
 	for beats := 0; ; {
 		select {
 		case <-ctx.Done():
-			s.attempt(context.WithoutCancel(ctx), s.flush)
+			s.attempt(context.WithoutCancel(ctx), s.leave)
 			return
 		case <-s.wake:
 			s.attempt(ctx, s.flush)
@@ -152,6 +152,15 @@ func (s *Slots) flush(ctx context.Context) error {
 	s.released = nil
 	s.mu.Unlock()
 	return s.node.Release(ctx, released)
+}
+
+// leave frees what the node has held, and gives up its lease.
+func (s *Slots) leave(ctx context.Context) error {
+	err := s.flush(ctx)
+	if err == nil {
+		_, err = s.node.Beat(ctx, -time.Millisecond, nil)
+	}
+	return err
 }
 
 func (s *Slots) beat(ctx context.Context, holder Holder, report bool) {

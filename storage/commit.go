@@ -122,7 +122,7 @@ func (s *Shard) commitLoop(ctx context.Context) {
 	}
 }
 
-var appendScript = NewLoggingScript(sources, "commit.lua")
+var appendScript = NewLoggingScript(sources, "commit.lua").Replicated()
 
 // write tries the entry on the guess that Redis knows none of its ids, and
 // again without those that it does. An entry so holds only what was accepted.

@@ -6,6 +6,11 @@ local function key(name)
   return KEYS[1] .. name
 end
 
+-- KEYS[3], if it is given, stands while a backup reads what the script would change.
+if KEYS[3] and redis.call('EXISTS', KEYS[3]) == 1 then
+  return redis.error_reply('TRYAGAIN a backup is reading this part of the data')
+end
+
 -- Lua would write a large number with an exponent.
 local function digits(n)
   return string.format('%d', n)

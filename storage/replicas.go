@@ -46,18 +46,14 @@ var barrier = source(sources, "common.lua") + "pass_maxmemory() return redis.cal
 
 // runReplicated runs a script on its primary, and waits on the same connection for the replicas.
 func (s *Store) runReplicated(ctx context.Context, script Script, keys []string, args []any) ([]string, error) {
-	var primary redis.Cmdable = s.client
-	if nodes, ok := s.client.(*redis.ClusterClient); ok {
-		node, err := nodes.MasterForKey(ctx, keys[0])
-		if err != nil {
-			return nil, err
-		}
-		primary = node
+	primary, err := s.primaryOf(ctx, keys[0])
+	if err != nil {
+		return nil, err
 	}
 	for send := script.lua.EvalSha; ; send = script.lua.Eval {
 		pipeline := primary.Pipeline()
 		result := send(ctx, pipeline, keys, args...)
-		pipeline.Eval(ctx, barrier, keys)
+		pipeline.Eval(ctx, barrier, keys[:2])
 		confirmed := pipeline.Do(ctx, "WAIT", s.minReplicas, replicaTimeout.Milliseconds())
 		_, err := pipeline.Exec(ctx)
 		if errors.Is(err, redis.ErrNoScript) || redis.HasErrorPrefix(err, "NOSCRIPT") {

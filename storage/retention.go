@@ -23,7 +23,7 @@ type Retention struct {
 	Deletes   uint64
 }
 
-var trimScript = NewScript(sources, "journal.lua", "trim.lua")
+var trimScript = NewScript(sources, "journal.lua", "trim.lua").Changing(retentionPart)
 
 func (s *Shard) maxBytes() uint64 { return s.log.retention.Bytes / uint64(len(s.log.shards)) }
 

@@ -62,7 +62,7 @@ type RuleResult struct {
 // ErrTooManyRules wraps the refusal of an edit that would pass its limit.
 var ErrTooManyRules = errors.New("the token would have too many rules")
 
-var rulesScript = NewLoggingScript(sources, "rules.lua")
+var rulesScript = NewLoggingScript(sources, "rules.lua").Replicated().Changing(rulesPart)
 
 func rulesKey(name, part string) string { return prefix + "rules:" + name + ":" + part }
 

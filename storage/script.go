@@ -18,6 +18,7 @@ var sources embed.FS
 type Script struct {
 	lua        *redis.Script
 	replicated bool
+	changes    Part
 }
 
 // NewScript joins the named files, shared functions first, into one script.
@@ -26,9 +27,8 @@ func NewScript(files fs.FS, names ...string) Script {
 }
 
 // NewLoggingScript is NewScript for a script that may also call append, from append.lua.
-// It is replicated.
 func NewLoggingScript(files fs.FS, names ...string) Script {
-	return Script{replicated: true, lua: redis.NewScript(source(sources, "common.lua", "journal.lua", "append.lua") + source(files, names...))}
+	return Script{lua: redis.NewScript(source(sources, "common.lua", "journal.lua", "append.lua") + source(files, names...))}
 }
 
 func source(files fs.FS, names ...string) (joined string) {
@@ -45,6 +45,12 @@ func source(files fs.FS, names ...string) (joined string) {
 // Replicated returns the script as one whose writes are acknowledged only once the replicas have them.
 func (s Script) Replicated() Script {
 	s.replicated = true
+	return s
+}
+
+// Changing returns the script as one that waits while a backup reads a part of the data.
+func (s Script) Changing(part Part) Script {
+	s.changes = part
 	return s
 }
 
@@ -66,7 +72,11 @@ func (s *Shard) run(ctx context.Context, script Script, args ...any) (Reply, err
 func (s *Store) runIn(ctx context.Context, prefix string, script Script, args []any) (values Reply, err error) {
 	ctx, cancel := context.WithTimeout(ctx, scriptTimeout)
 	defer cancel()
-	for keys := []string{prefix, prefix + "-"}; ; time.Sleep(movingPause) {
+	keys := []string{prefix, prefix + "-"}
+	if script.changes != "" {
+		keys = append(keys, pauseKey(prefix, script.changes))
+	}
+	for ; ; time.Sleep(movingPause) {
 		if script.replicated && s.minReplicas > 0 {
 			values, err = s.runReplicated(ctx, script, keys, args)
 		} else {
@@ -81,7 +91,8 @@ func (s *Store) runIn(ctx context.Context, prefix string, script Script, args []
 	}
 }
 
-// isMoving reports whether a Cluster has refused a call because its slot is on the move.
+// isMoving reports whether a Cluster has refused a call because its slot is on the move,
+// or a script because a backup is under way.
 func isMoving(err error) bool {
 	if err == nil {
 		return false

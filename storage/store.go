@@ -7,6 +7,7 @@
 package storage
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/tls"
@@ -50,6 +51,8 @@ type Options struct {
 	// MinReplicas must have a write before it is acknowledged. If nil, it is 1
 	// on Sentinel and on a Cluster that has or has had replicas, and otherwise 0.
 	MinReplicas *int
+	// Restoring opens a store that a restore has left unfinished, to run it again.
+	Restoring bool
 }
 
 // Open connects to the single server, Sentinel or Cluster at a redis://,
@@ -67,7 +70,7 @@ func Open(ctx context.Context, address string, options Options) (*Store, error) 
 		return nil, unusable(err)
 	}
 	store := &Store{target: target, client: target.newClient()}
-	if err = store.check(ctx); err == nil && options.MinReplicas == nil {
+	if err = store.check(ctx, options.Restoring); err == nil && options.MinReplicas == nil {
 		store.minReplicas, err = store.defaultReplicas(ctx)
 	} else if err == nil {
 		store.minReplicas = *options.MinReplicas
@@ -99,6 +102,14 @@ func checkServer(info *redis.InfoCmd) error {
 	return nil
 }
 
+// primaryOf returns the server that holds a key.
+func (s *Store) primaryOf(ctx context.Context, key string) (*redis.Client, error) {
+	if nodes, ok := s.client.(*redis.ClusterClient); ok {
+		return nodes.MasterForKey(ctx, key)
+	}
+	return s.client.(*redis.Client), nil
+}
+
 // eachPrimary visits every server that holds keys, all at once.
 func (s *Store) eachPrimary(ctx context.Context, visit func(context.Context, *redis.Client) error) error {
 	if nodes, ok := s.client.(*redis.ClusterClient); ok {
@@ -107,10 +118,13 @@ func (s *Store) eachPrimary(ctx context.Context, visit func(context.Context, *re
 	return visit(ctx, s.client.(*redis.Client))
 }
 
-func (s *Store) check(ctx context.Context) error {
+func (s *Store) check(ctx context.Context, restoring bool) error {
 	err := s.eachPrimary(ctx, func(ctx context.Context, primary *redis.Client) error { return checkServer(primary.InfoMap(ctx)) })
 	if err != nil {
 		return err
+	}
+	if unfinished, err := s.client.Exists(ctx, restoringKey).Result(); err != nil || unfinished > 0 && !restoring {
+		return cmp.Or(err, errUnfinishedRestore)
 	}
 	format, err := s.client.HGet(ctx, metaKey, "format").Result()
 	if errors.Is(err, redis.Nil) {

@@ -37,7 +37,7 @@ const (
 	tokenIDsKey = prefix + "tokens:ids"
 )
 
-var tokensScript = NewScript(sources, "tokens.lua").Replicated()
+var tokensScript = NewScript(sources, "tokens.lua").Replicated().Changing(tokensPart)
 
 // CreateToken stores a record, unless a live one has its name.
 func (s *Store) CreateToken(ctx context.Context, token Token) error {

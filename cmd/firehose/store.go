@@ -22,6 +22,8 @@ type storeFlags struct {
 	RedisCert   string `group:"Redis" and:"redis-tls" type:"existingfile" placeholder:"FILE" help:"Show Redis this PEM client certificate."`
 	RedisKey    string `group:"Redis" and:"redis-tls" type:"existingfile" placeholder:"FILE" help:"The client certificate's PEM key."`
 	MinReplicas *uint8 `group:"Redis" placeholder:"N" help:"How many replicas must have a write before it is acknowledged (default: 1 on Sentinel and on a Cluster with replicas, else 0)."`
+
+	restoring bool
 }
 
 // privateRedis is private.Start or private.Borrow.
@@ -50,6 +52,7 @@ func (f storeFlags) withStore(ctx context.Context, start privateRedis, logger *s
 }
 
 func (f storeFlags) options() (options storage.Options, _ error) {
+	options.Restoring = f.restoring
 	if f.MinReplicas != nil {
 		options.MinReplicas = new(int(*f.MinReplicas))
 	}
