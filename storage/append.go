@@ -49,6 +49,18 @@ func (l *Log) Append(ctx context.Context, events []status.Event) ([]Outcome, Cur
 	return outcomes, cursor, err
 }
 
+// Repeat logs an event in every shard but the first, where a script has logged
+// its own. The cursor's first position is left for the caller.
+func (l *Log) Repeat(ctx context.Context, event status.Event) (Cursor, error) {
+	cursor := make(Cursor, len(l.shards))
+	return cursor, l.each(func(shard *Shard) (err error) {
+		if shard.index > 0 {
+			cursor[shard.index], err = shard.append(ctx, []status.Event{event}, make([]Outcome, 1))
+		}
+		return err
+	})
+}
+
 // share is one shard's part of the events of an Append, with their places among them.
 type share struct {
 	events   []status.Event

@@ -92,23 +92,13 @@ func (l *Log) EditRules(ctx context.Context, name string, edit RuleEdit) (RuleRe
 			return RuleResult{}, err
 		}
 		if answer.Text() == "ok" {
-			plan.Cursor, err = l.markChange(ctx, Position{answer.Number(), answer.Number()})
+			logged := Position{answer.Number(), answer.Number()}
+			plan.Cursor, err = l.Repeat(ctx, RuleChange{After: logged}.event())
+			plan.Cursor[0] = logged
 			return plan.RuleResult, err
 		}
 		// Another edit came first, so this one is planned again on top of it.
 	}
-}
-
-// markChange gives a change its place in every shard.
-func (l *Log) markChange(ctx context.Context, change Position) (Cursor, error) {
-	cursor := make(Cursor, len(l.shards))
-	cursor[0] = change
-	return cursor, l.each(func(shard *Shard) (err error) {
-		if shard.index > 0 {
-			cursor[shard.index], err = shard.append(ctx, []status.Event{RuleChange{After: change}.event()}, make([]Outcome, 1))
-		}
-		return err
-	})
 }
 
 func (c RuleChange) event() status.Event {

@@ -48,6 +48,8 @@ type commands struct {
 	Token   tokenCommand   `cmd:"" help:"Create, list and revoke tokens."`
 	Publish publishCommand `cmd:"" help:"Send files of posts, or a live Bluesky or Mastodon stream, to a server."`
 	Tail    tailCommand    `cmd:"" help:"Read a stream, to the terminal, a pipe or an archive."`
+	Backup  backupCommand  `cmd:"" help:"Write all data to a file, while nodes run or not."`
+	Restore restoreCommand `cmd:"" help:"Load a backup into an empty Redis."`
 }
 
 func main() {

@@ -20,9 +20,13 @@ type Relationship struct {
 var graphScript = newScript("edges.lua", "graph.lua")
 
 func (n *Network) relate(ctx context.Context, op string, actor, other status.ID) (Relationship, error) {
+	run := n.change
+	if op == "relationship" {
+		run = n.run
+	}
 	return read(func(in *reader) Relationship {
 		return Relationship{in.flag(), in.flag(), in.flag(), in.flag()}
-	})(n.run(ctx, graphScript, op, actor, other, n.options.MaxFollowing))
+	})(run(ctx, graphScript, op, actor, other, n.options.MaxFollowing))
 }
 
 // Relationship returns how the actor stands to a user.

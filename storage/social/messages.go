@@ -70,7 +70,7 @@ func (n *Network) Send(ctx context.Context, actor, recipient status.ID, words, i
 	if err != nil {
 		return Message{}, err
 	}
-	return read((*reader).message)(n.run(ctx, messagesScript, "send", actor, recipient, once.key, once.digest, body))
+	return read((*reader).message)(n.change(ctx, messagesScript, "send", actor, recipient, once.key, once.digest, body))
 }
 
 // Messages lists what the actor and a user have sent each other.

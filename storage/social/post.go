@@ -130,7 +130,7 @@ func (n *Network) commit(ctx context.Context, p posting, public *Status) (*Statu
 		if logged {
 			args = n.log.EntryArgs(args, events...)
 		}
-		in, err := n.run(ctx, postScript, "commit", p.actor, args...)
+		in, err := n.change(ctx, postScript, "commit", p.actor, args...)
 		if !errors.Is(err, errWithheld) {
 			return read(func(in *reader) *Status { in.flag(); return in.status() })(in, err)
 		}

@@ -1,26 +1,29 @@
 -- What the readers of the log keep in Redis.
-local state, tags = base .. 'state', base .. 'tags'
+local state = base .. 'state'
 
--- Puts the number of jobs, the log's head, and how far each reader has come.
-function ops.progress()
-  local positions = call('HMGET', state, 'absorbed', 'counted')
-  put_all({ call('LLEN', base .. 'jobs'), call('HGET', key('meta'), 'head') or '0', positions[1] or '0', positions[2] or '0' })
+-- Puts the number of jobs, how far removals are absorbed, and how far each shard's hashtags are counted.
+function ops.progress(shards)
+  put_all({ call('LLEN', base .. 'jobs'), call('HGET', state, 'absorbed') or '0' })
+  for shard = 0, tonumber(shards) - 1 do
+    put(call('HGET', state, 'counted:' .. shard) or '0')
+  end
 end
 
 -- Keeps the uses of hashtags between two sequence numbers, unless another node
 -- got there first. The oldest go when they are past max_age or max_bytes.
-function ops.count(after, through, uses, max_age, max_bytes)
+function ops.count(shard, after, through, uses, max_age, max_bytes)
   local MAX_TRIMMED, OVERHEAD = 64, 64
-  if (call('HGET', state, 'counted') or '0') ~= after then
+  local tags = of('tags', shard)
+  if (call('HGET', state, 'counted:' .. shard) or '0') ~= after then
     return
   end
   pass_maxmemory()
-  call('HSET', state, 'counted', through)
+  call('HSET', state, 'counted:' .. shard, through)
   if uses == '' then
     return
   end
   local now = now_ms()
-  local bytes = call('EXISTS', tags) == 1 and tonumber(call('HGET', state, 'tag_bytes')) or 0
+  local bytes = call('EXISTS', tags) == 1 and tonumber(call('HGET', state, 'tag_bytes:' .. shard)) or 0
   call('XADD', tags, through .. '-0', 't', digits(now), 'u', uses)
   call('PEXPIRE', tags, max_age)
   bytes = bytes + #uses + OVERHEAD
@@ -32,11 +35,12 @@ function ops.count(after, through, uses, max_age, max_bytes)
     call('XTRIM', tags, 'MINID', string.match(oldest[1], '%d+') .. '-1')
     bytes = bytes - #oldest[2][4] - OVERHEAD
   end
-  call('HSET', state, 'tag_bytes', digits(bytes))
+  call('HSET', state, 'tag_bytes:' .. shard, digits(bytes))
 end
 
 -- Puts the end of the oldest entry of uses, and then the end and uses of some after a sequence number.
-function ops.uses(after)
+function ops.uses(shard, after)
+  local tags = of('tags', shard)
   local MAX_ENTRIES, MAX_BYTES = 256, 256 * 1024
   local function first_after(seq)
     local entry = call('XRANGE', tags, seq .. '-1', '+', 'COUNT', 1)[1]

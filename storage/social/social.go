@@ -44,12 +44,17 @@ type Network struct {
 	// queued says that there may be jobs, and backlog is how many there last were.
 	queued  chan struct{}
 	backlog atomic.Uint64
-	tags    tagIndex
+	// tags has an index for each shard of the log.
+	tags []*tagIndex
 }
 
 // New returns the store's network. Its jobs are done only while Run runs on some node.
 func New(store *storage.Store, log *storage.Log, options Options, logger *slog.Logger) *Network {
-	return &Network{store: store, log: log, options: options, logger: logger, queued: make(chan struct{}, 1)}
+	n := &Network{store: store, log: log, options: options, logger: logger, queued: make(chan struct{}, 1)}
+	for number, shard := range log.Shards() {
+		n.tags = append(n.tags, &tagIndex{network: n, shard: shard, number: number})
+	}
+	return n
 }
 
 // Why a call is refused.
@@ -101,6 +106,11 @@ func (n *Network) run(ctx context.Context, script storage.Script, op string, act
 		return nil, err
 	}
 	return &reader{Reply: reply[1:]}, refusals[reply[0]]
+}
+
+// change is run for an operation that a caller is told the success of, and so waits for the replicas.
+func (n *Network) change(ctx context.Context, script storage.Script, op string, actor status.ID, args ...any) (*reader, error) {
+	return n.run(ctx, script.Changing(storage.SocialPart).Replicated(), op, actor, args...)
 }
 
 // read reads the one value that an operation put.

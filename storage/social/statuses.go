@@ -26,7 +26,7 @@ func (n *Network) View(ctx context.Context, actor, id status.ID) (*Status, error
 func (n *Network) Delete(ctx context.Context, actor, id status.ID) error {
 	defer n.wake()
 	args := n.log.EntryArgs([]any{id, nonce()}, status.NewDelete(id, actor, time.Now().UnixMilli()))
-	_, err := n.run(ctx, statusesScript, "delete", actor, args...)
+	_, err := n.change(ctx, statusesScript, "delete", actor, args...)
 	return err
 }
 
@@ -44,11 +44,11 @@ func (n *Network) Unrepost(ctx context.Context, actor, id status.ID) error {
 
 // Favorite marks a status, and returns it.
 func (n *Network) Favorite(ctx context.Context, actor, id status.ID) (*Status, error) {
-	return readStatus(n.run(ctx, statusesScript, "favorite", actor, id))
+	return readStatus(n.change(ctx, statusesScript, "favorite", actor, id))
 }
 
 // Unfavorite takes the actor's mark off a status, if it has one.
 func (n *Network) Unfavorite(ctx context.Context, actor, id status.ID) error {
-	_, err := n.run(ctx, statusesScript, "unfavorite", actor, id)
+	_, err := n.change(ctx, statusesScript, "unfavorite", actor, id)
 	return err
 }

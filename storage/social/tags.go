@@ -26,8 +26,13 @@ type TagCount struct {
 	Count int    `json:"count"`
 }
 
-// tagIndex is a node's copy of the uses that Redis keeps. It is filled only when the ranking is asked for.
+// tagIndex is a node's copy of the uses that Redis keeps of one shard of the
+// log. It is filled only when the ranking is asked for.
 type tagIndex struct {
+	network *Network
+	shard   *storage.Shard
+	number  int
+
 	mu    sync.Mutex
 	epoch uint64
 	// entries are in log order.
@@ -43,12 +48,14 @@ type tagEntry struct {
 
 // TopTags ranks the hashtags of the public statuses that arrived within a span of now, posted or ingested.
 func (n *Network) TopTags(ctx context.Context, actor status.ID, span time.Duration, paging Paging) (page Page[TagCount], _ error) {
-	if _, err := n.run(ctx, progressScript, "progress", actor); err != nil {
+	if _, err := n.run(ctx, progressScript, "progress", actor, 0); err != nil {
 		return page, err
 	}
-	counts, err := n.tagCounts(ctx, span)
-	if err != nil {
-		return page, err
+	counts, deadline := make(map[string]int), time.Now().Add(catchUpTime)
+	for _, index := range n.tags {
+		if err := index.addCounts(ctx, span, deadline, counts); err != nil {
+			return page, err
+		}
 	}
 	from := paging.After.position
 	for _, tag := range window(ranking(counts), from, paging.Limit) {
@@ -60,26 +67,25 @@ func (n *Network) TopTags(ctx context.Context, actor status.ID, span time.Durati
 	return page, nil
 }
 
-func (n *Network) tagCounts(ctx context.Context, span time.Duration) (map[string]int, error) {
-	index := &n.tags
+func (index *tagIndex) addCounts(ctx context.Context, span time.Duration, deadline time.Time, counts map[string]int) error {
 	index.mu.Lock()
 	defer index.mu.Unlock()
-	state, err := n.log.State(ctx)
+	state, err := index.shard.State(ctx)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if state.Epoch != index.epoch {
 		index.epoch, index.entries, index.loaded, index.swept = state.Epoch, nil, 0, 0
 	}
-	counted, err := n.catchUp(ctx, state.Head)
+	counted, err := index.catchUp(ctx, state.Head, deadline)
 	if err == nil {
-		err = n.loadUses(ctx)
+		err = index.loadUses(ctx)
 	}
 	if err == nil {
-		err = n.sweep(ctx, state, counted)
+		err = index.sweep(ctx, state, counted)
 	}
 	if err != nil {
-		return nil, err
+		return err
 	}
 	byHandle := make(map[unique.Handle[string]]int)
 	since := state.Now - span.Milliseconds()
@@ -93,31 +99,33 @@ func (n *Network) tagCounts(ctx context.Context, span time.Duration) (map[string
 			}
 		}
 	}
-	counts := make(map[string]int, len(byHandle))
 	for tag, count := range byHandle {
-		counts[tag.Value()] = count
+		counts[tag.Value()] += count
 	}
-	return counts, nil
+	return nil
 }
 
 // catchUp counts towards the head without resting, and returns how far all is counted.
-func (n *Network) catchUp(ctx context.Context, head uint64) (uint64, error) {
-	for deadline := time.Now().Add(catchUpTime); ; {
-		at, err := n.progress(ctx)
-		if err != nil || at.counted >= min(head, at.head) || time.Now().After(deadline) {
-			return at.counted, err
+func (index *tagIndex) catchUp(ctx context.Context, head uint64, deadline time.Time) (uint64, error) {
+	for {
+		at, err := index.network.progress(ctx)
+		if err != nil {
+			return 0, err
 		}
-		if _, err := n.countTags(ctx, at.counted); err != nil {
+		counted := at.counted[index.number]
+		if counted >= head || time.Now().After(deadline) {
+			return counted, nil
+		}
+		if _, err := index.count(ctx, counted); err != nil {
 			return 0, err
 		}
 	}
 }
 
 // loadUses makes the index hold the entries that Redis does.
-func (n *Network) loadUses(ctx context.Context) error {
-	index := &n.tags
+func (index *tagIndex) loadUses(ctx context.Context) error {
 	for {
-		in, err := n.run(ctx, progressScript, "uses", Nobody, index.loaded)
+		in, err := index.network.run(ctx, progressScript, "uses", Nobody, index.number, index.loaded)
 		if err != nil {
 			return err
 		}
@@ -142,15 +150,14 @@ func (n *Network) loadUses(ctx context.Context) error {
 
 // sweep drops the uses that the log's removals withhold. Those after counted
 // are read again next time, for the uses that are still to come.
-func (n *Network) sweep(ctx context.Context, state storage.State, counted uint64) error {
-	index := &n.tags
+func (index *tagIndex) sweep(ctx context.Context, state storage.State, counted uint64) error {
 	// What an expired removal was about is not known, so all before it must go.
 	if expired := state.Trimmed(storage.Deletes).Seq; expired > index.swept {
 		index.drop(func(u use) bool { return u.seq < expired })
 	}
 	tombstones := make(storage.Tombstones)
 	for after := index.swept; after < state.Head && len(index.entries) > 0; {
-		batches, through, err := n.readOn(ctx, storage.Deletes, after)
+		batches, through, err := readOn(ctx, index.shard, storage.Deletes, after)
 		if err != nil {
 			return err
 		}
@@ -176,8 +183,8 @@ func (n *Network) sweep(ctx context.Context, state storage.State, counted uint64
 	return nil
 }
 
-func (t *tagIndex) drop(withheld func(use) bool) {
-	for i := range t.entries {
-		t.entries[i].uses = slices.DeleteFunc(t.entries[i].uses, withheld)
+func (index *tagIndex) drop(withheld func(use) bool) {
+	for i := range index.entries {
+		index.entries[i].uses = slices.DeleteFunc(index.entries[i].uses, withheld)
 	}
 }

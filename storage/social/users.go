@@ -104,7 +104,7 @@ func (n *Network) CreateUser(ctx context.Context, profile Profile) (*User, error
 		return nil, err
 	}
 	args := append([]any{id, *profile.ScreenName, "packed", packed(id), "created_at", timestamp()}, fields...)
-	return readUser(n.run(ctx, usersScript, "create", Nobody, args...))
+	return readUser(n.change(ctx, usersScript, "create", Nobody, args...))
 }
 
 // User returns a profile.
@@ -129,11 +129,9 @@ func (n *Network) UpdateUser(ctx context.Context, actor status.ID, profile Profi
 	protect := valueOf(profile.Protected)
 	args := append([]any{valueOf(profile.ScreenName), protect, len(fields)}, fields...)
 	if protect {
-		if args, err = n.withNotice(ctx, args, status.KindUserProtect, actor); err != nil {
-			return nil, err
-		}
+		return readUser(n.changeWithNotice(ctx, "update", actor, args, status.KindUserProtect, actor))
 	}
-	return readUser(n.run(ctx, usersScript, "update", actor, args...))
+	return readUser(n.change(ctx, usersScript, "update", actor, args...))
 }
 
 // DeleteUser ends the actor's account and logs a user_delete. From then on nobody
@@ -142,12 +140,8 @@ func (n *Network) DeleteUser(ctx context.Context, actor status.ID) error {
 	if _, err := n.User(ctx, actor, actor); err != nil {
 		return err
 	}
-	args, err := n.withNotice(ctx, []any{actor}, status.KindUserDelete, actor)
-	if err != nil {
-		return err
-	}
 	defer n.wake()
-	if _, err := n.run(ctx, usersScript, "close", Nobody, args...); err != nil {
+	if _, err := n.changeWithNotice(ctx, "close", Nobody, []any{actor}, status.KindUserDelete, actor); err != nil {
 		return err
 	}
 	for passes, more := 0, true; more && passes < eagerPasses; passes++ {
@@ -156,10 +150,16 @@ func (n *Network) DeleteUser(ctx context.Context, actor status.ID) error {
 	return nil
 }
 
-func (n *Network) withNotice(ctx context.Context, args []any, kind status.Kind, user status.ID) ([]any, error) {
+// changeWithNotice runs an operation that logs a notice about a user.
+func (n *Network) changeWithNotice(ctx context.Context, op string, actor status.ID, args []any, kind status.Kind, user status.ID) (*reader, error) {
 	id, err := n.log.NewID(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return n.log.EntryArgs(args, status.NewUserNotice(kind, user, id, time.Now().UnixMilli())), nil
+	notice := status.NewUserNotice(kind, user, id, time.Now().UnixMilli())
+	in, err := n.change(ctx, usersScript, op, actor, n.log.EntryArgs(args, notice)...)
+	if err == nil {
+		_, err = n.log.Repeat(ctx, notice) // Further shards may hold ingested reposts.
+	}
+	return in, err
 }

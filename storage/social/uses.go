@@ -26,9 +26,10 @@ type use struct {
 	located bool
 }
 
-// countTags stores the uses of hashtags in some of the log after a sequence number, and returns how far it read.
-func (n *Network) countTags(ctx context.Context, after uint64) (uint64, error) {
-	batches, through, err := n.readOn(ctx, storage.Events, after)
+// count stores the uses of hashtags in some of the shard after a sequence number, and returns how far it read.
+func (index *tagIndex) count(ctx context.Context, after uint64) (uint64, error) {
+	n := index.network
+	batches, through, err := readOn(ctx, index.shard, storage.Events, after)
 	if err != nil {
 		return after, err
 	}
@@ -40,7 +41,8 @@ func (n *Network) countTags(ctx context.Context, after uint64) (uint64, error) {
 			}
 		}
 	}
-	_, err = n.run(ctx, progressScript, "count", Nobody, after, through, uses, MaxWindow.Milliseconds(), n.options.TagBytes)
+	_, err = n.run(ctx, progressScript.Changing(storage.SocialPart), "count", Nobody,
+		index.number, after, through, uses, MaxWindow.Milliseconds(), n.options.TagBytes/len(n.tags))
 	return through, err
 }
 

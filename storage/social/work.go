@@ -22,7 +22,7 @@ const (
 )
 
 var (
-	workScript     = newScript("edges.lua", "erase.lua", "work.lua")
+	workScript     = newScript("edges.lua", "erase.lua", "work.lua").Changing(storage.SocialPart)
 	progressScript = storage.NewScript(sources, "model.lua", "progress.lua", "dispatch.lua")
 )
 
@@ -62,15 +62,21 @@ func (n *Network) workLoop(ctx context.Context) {
 	}
 }
 
-// progress is the work that Redis holds: jobs, and the log between each reader's position and the head.
+// progress is the work that Redis holds: jobs, and how far each reader of the log has come.
 type progress struct {
-	jobs, head, absorbed, counted uint64
+	// Posted statuses, their deletes and all notices are in the first shard, so absorbed is about that alone.
+	jobs, absorbed uint64
+	counted        []uint64
 }
 
 func (n *Network) progress(ctx context.Context) (progress, error) {
 	return read(func(in *reader) progress {
-		return progress{in.Number(), in.Number(), in.Number(), in.Number()}
-	})(n.run(ctx, progressScript, "progress", Nobody))
+		at := progress{jobs: in.Number(), absorbed: in.Number()}
+		for len(in.Reply) > 0 {
+			at.counted = append(at.counted, in.Number())
+		}
+		return at
+	})(n.run(ctx, progressScript, "progress", Nobody, len(n.tags)))
 }
 
 func (n *Network) followLoop(ctx context.Context) {
@@ -99,20 +105,23 @@ func (n *Network) follow(ctx context.Context) (more bool, err error) {
 	if n.backlog.Store(at.jobs); at.jobs > 0 {
 		n.wake()
 	}
-	if at.absorbed < at.head {
-		if at.absorbed, err = n.absorb(ctx, at.absorbed); err != nil {
-			return false, err
+	extent, err := n.log.Extent(ctx)
+	if err == nil && at.absorbed < extent[0].Head {
+		at.absorbed, err = n.absorb(ctx, at.absorbed)
+	}
+	more = at.absorbed < extent[0].Head
+	for i := 0; i < len(extent) && err == nil; i++ {
+		if at.counted[i] < extent[i].Head {
+			at.counted[i], err = n.tags[i].count(ctx, at.counted[i])
 		}
+		more = more || at.counted[i] < extent[i].Head
 	}
-	if at.counted < at.head {
-		at.counted, err = n.countTags(ctx, at.counted)
-	}
-	return min(at.absorbed, at.counted) < at.head, err
+	return more, err
 }
 
 // readOn returns some of a journal's events after a sequence number, and how far that has come.
-func (n *Network) readOn(ctx context.Context, journal storage.Journal, after uint64) (_ []*storage.Batch, through uint64, _ error) {
-	batches, state, err := n.log.Read(ctx, journal, after, readBytes)
+func readOn(ctx context.Context, shard *storage.Shard, journal storage.Journal, after uint64) (_ []*storage.Batch, through uint64, _ error) {
+	batches, state, err := shard.Read(ctx, journal, after, readBytes)
 	if len(batches) == 0 {
 		return nil, state.Head, err
 	}
@@ -122,7 +131,7 @@ func (n *Network) readOn(ctx context.Context, journal storage.Journal, after uin
 // absorb applies ingested deletes and notices to what was posted here. Reads obey
 // their tombstones at once, but those expire, and a posted status does not.
 func (n *Network) absorb(ctx context.Context, after uint64) (uint64, error) {
-	batches, through, err := n.readOn(ctx, storage.Deletes, after)
+	batches, through, err := readOn(ctx, n.log.Shards()[0], storage.Deletes, after)
 	if err != nil {
 		return after, err
 	}

@@ -88,16 +88,16 @@ func New(ctx context.Context, store *storage.Store, options Options, logger *slo
 		registry: prometheus.NewRegistry(),
 		bodies:   semaphore.NewWeighted(bodiesInMemory * max(options.Limits.IngestBytes, minBodyBudget)),
 	}
+	var err error
+	if s.log, err = storage.OpenLog(ctx, store, options.Shards, options.Retention, logger); err != nil {
+		return nil, err
+	}
 	s.registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	s.metrics = newMetrics(s.registry)
 	s.network = social.New(store, s.log, options.Social, logger)
 	s.registry.MustRegister(prometheus.NewGaugeFunc(prometheus.GaugeOpts{
 		Name: "firehose_social_jobs", Help: "Fan-outs and clean-ups that wait in the queue.",
 	}, func() float64 { return float64(s.network.Backlog()) }))
-	var err error
-	if s.log, err = storage.OpenLog(ctx, store, options.Shards, options.Retention, logger); err != nil {
-		return nil, err
-	}
 	if s.authority, err = auth.NewAuthority(store, options.JWTSecret); err != nil {
 		return nil, err
 	}

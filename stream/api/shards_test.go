@@ -9,6 +9,7 @@ import (
 	"sync"
 	"testing"
 
+	"firehose/auth"
 	"firehose/stream/api"
 	"firehose/stream/api/apitest"
 )
@@ -17,13 +18,9 @@ const testShards = 3
 
 func sharded(o *api.Options) { o.Shards = testShards }
 
-func sorted(labels []string) []string { return slices.Sorted(slices.Values(labels)) }
-
-func wantSet(t *testing.T, messages []apitest.Message, want ...string) {
+func wantInAnyOrder(t *testing.T, messages []apitest.Message, want ...string) {
 	t.Helper()
-	if got := sorted(apitest.Labels(messages)); !slices.Equal(got, sorted(want)) {
-		t.Fatalf("got %v, want %v in any order", got, want)
-	}
+	wantSet(t, apitest.Labels(messages), want)
 }
 
 // take returns the next events of a stream, in whatever order its shards give them.
@@ -50,9 +47,9 @@ func TestEveryCursorOfAShardedStreamResumesExactly(t *testing.T) {
 		}
 	}
 	for _, messages := range [][]apitest.Message{take(live, 30), other.Replay(firehosePath)} {
-		wantSet(t, messages, labels...)
+		wantInAnyOrder(t, messages, labels...)
 		for i, message := range messages {
-			wantSet(t, other.Open(firehosePath+"?live=false&cursor="+message.Cursor()).Rest(), append(apitest.Labels(messages[i+1:]), "disconnect 9")...)
+			wantInAnyOrder(t, other.Open(firehosePath+"?live=false&cursor="+message.Cursor()).Rest(), append(apitest.Labels(messages[i+1:]), "disconnect 9")...)
 		}
 	}
 	node.Open(firehosePath + "?live=false&cursor=" + head).ExpectRest("disconnect 9")
@@ -88,7 +85,7 @@ func TestTombstonesReachAcrossShards(t *testing.T) {
 		}
 		for _, later := range []*apitest.Node{node, apitest.StartOn(t, node.Redis, sharded)} {
 			replayed := later.Replay(firehosePath)
-			if wantSet(t, replayed, append(want, removed[0].Label())...); strings.Contains(fmt.Sprint(replayed), "secret") {
+			if wantInAnyOrder(t, replayed, append(want, removed[0].Label())...); strings.Contains(fmt.Sprint(replayed), "secret") {
 				t.Error("a quote has kept the deleted text")
 			}
 		}
@@ -109,7 +106,7 @@ func TestRulesChangeInEveryShard(t *testing.T) {
 		}
 		node.Ingest(lines...)
 	}
-	wantSet(t, take(reader, len(want)), want...)
+	wantInAnyOrder(t, take(reader, len(want)), want...)
 	wantContains(t, node.Do(http.MethodPost, "/v1/explain", `{"track":"word3"}`).Body, `"matches":10,"scanned":300`)
 }
 
@@ -155,5 +152,27 @@ func TestShardedReadersEndWithWhatTheModelExpects(t *testing.T) {
 				t.Errorf("%s, shard %d: %v", stream.path, shard, err)
 			}
 		}
+	}
+}
+
+func TestTheSocialCoreWorksOnAShardedLog(t *testing.T) {
+	t.Parallel()
+	node := apitest.Start(t, sharded)
+	ada := node.With(auth.Spec{Scopes: []string{"social"}}).SignUp("ada")
+	live := node.Open(filterPath + "?track=secret")
+	erased, kept := ada.Post("secret"), ada.Post("secret")
+	ada.Erase(erased)
+	posted := live.Expect(erased, kept, "-"+erased)[1].JSON
+	var lines []string
+	for id := 1; id <= 20; id++ {
+		lines = append(lines, apitest.Embed(apitest.Status(id, "look #go"), "quoted_status", posted))
+	}
+	node.Ingest(append(lines, apitest.Delete(1), apitest.Delete(2))...)
+	if got := ada.Get("/top/tags").Get("data").Raw; got != `[{"tag":"go","count":18}]` {
+		t.Error(got)
+	}
+	ada.Protect(true)
+	if replayed := fmt.Sprint(node.Replay(firehosePath)); strings.Contains(replayed, "secret") || strings.Count(replayed, "look") != 18 {
+		t.Error(replayed)
 	}
 }
