@@ -81,7 +81,7 @@ function ops.friends_of_friends()
     put(#theirs)
     put_all(theirs)
     if #reply > MAX_STEP_EDGES then
-      reply_bytes = math.huge
+      wanted = 0
     end
     return true
   end)

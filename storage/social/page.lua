@@ -33,7 +33,7 @@ local function put_page(entries, show)
       put(entry[2])
       shown = shown + 1
     end
-    if i == scan or shown == wanted or reply_bytes > MAX_STEP_BYTES then
+    if i == scan or shown >= wanted or reply_bytes > MAX_STEP_BYTES then
       reply[resume] = digits(entry[2])
       return
     end

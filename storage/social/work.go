@@ -13,8 +13,13 @@ import (
 const (
 	// pollEvery is how soon a node finds new events, and jobs that another node left.
 	pollEvery = time.Second
-	// Reading the log rests this many times as long as it works, which leaves the rest to ingest.
-	restFactor = 32
+	// passRest lets a status through Redis to its streams between two passes.
+	passRest = time.Millisecond
+	// Reading the log rests many times as long as it works, so that a burst of
+	// ingest has the processor. Only a lasting lag makes it rest less.
+	restFactor        = 32
+	laggingRestFactor = 4
+	lastingLag        = 30 * time.Second
 	// readBytes is about how much of the log one step reads.
 	readBytes = 256 << 10
 	// maxAbsorbed bounds the removals in one script, each of which may erase a status.
@@ -57,6 +62,7 @@ func (n *Network) workLoop(ctx context.Context) {
 			continue // followLoop tries again.
 		}
 		if n.backlog.Store(left); left > 0 {
+			time.Sleep(passRest)
 			n.wake()
 		}
 	}
@@ -80,13 +86,17 @@ func (n *Network) progress(ctx context.Context) (progress, error) {
 }
 
 func (n *Network) followLoop(ctx context.Context) {
-	for {
+	for level := time.Now(); ; {
 		started, rest := time.Now(), pollEvery
-		more, err := n.follow(ctx)
-		if err != nil {
+		switch more, err := n.follow(ctx); {
+		case err != nil:
 			n.logger.Debug("rankings wait for storage", "error", err)
-		} else if more {
-			rest = min(restFactor*time.Since(started), pollEvery)
+		case !more:
+			level = started
+		case started.Sub(level) < lastingLag:
+			rest = min(rest, restFactor*time.Since(started))
+		default:
+			rest = min(rest, laggingRestFactor*time.Since(started))
 		}
 		select {
 		case <-ctx.Done():

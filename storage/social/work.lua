@@ -91,9 +91,14 @@ function jobs.purge(id)
 end
 
 -- Runs one pass, and puts the number of jobs left. An unfinished job goes to
--- the back, so that a long one holds up no other.
+-- the back, so that a long one holds up no other. Full passes are spaced, so
+-- that streams wait for one at most, however many nodes ask.
 function ops.pass()
-  local queue = base .. 'jobs'
+  local SPACING_MS = 3
+  local queue, now = base .. 'jobs', now_ms()
+  if math.abs(now - tonumber(call('HGET', base .. 'state', 'full_pass') or 0)) < SPACING_MS then
+    return put(call('LLEN', queue))
+  end
   while budget > 0 do
     local job = call('LINDEX', queue, 0)
     if not job then
@@ -110,6 +115,9 @@ function ops.pass()
     end
     call('LPOP', queue)
     budget = budget - JOB_COST
+  end
+  if budget <= 0 then
+    call('HSET', base .. 'state', 'full_pass', digits(now))
   end
   put(call('LLEN', queue))
 end
