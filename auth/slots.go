@@ -253,7 +253,7 @@ func (s *Slots) reconcile(ctx context.Context) error {
 		return err
 	}
 	for id, held := range s.snapshot() {
-		if held.granted && held.eviction == 0 && !recorded[id] {
+		if held.granted && held.eviction == 0 && recorded[id] == "" {
 			token := *held.token
 			token.MaxConnections = 0 // It is open already.
 			if err := s.node.Acquire(ctx, held.connection(id), token, false); err != nil && !errors.Is(err, storage.ErrNoToken) {

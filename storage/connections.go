@@ -88,15 +88,9 @@ func (n *Node) Release(ctx context.Context, ids []string) error {
 	return nil
 }
 
-// Recorded returns the ids of the connections that Redis has for this node.
-func (n *Node) Recorded(ctx context.Context) (map[string]bool, error) {
-	ids := make(map[string]bool)
-	scan := n.store.client.HScan(ctx, prefix+"node:"+n.id+":connections", 0, "", scanStep).Iterator()
-	for scan.Next(ctx) {
-		ids[scan.Val()] = true
-		scan.Next(ctx) // Ids and tokens alternate.
-	}
-	return ids, Failure(scan.Err())
+// Recorded returns the token's id for each connection that Redis has for this node.
+func (n *Node) Recorded(ctx context.Context) (map[string]string, error) {
+	return n.store.allFields(ctx, prefix+"node:"+n.id+":connections")
 }
 
 // Pulse is what a node learns by renewing its lease.

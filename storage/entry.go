@@ -72,7 +72,8 @@ var encoders = sync.Pool{New: func() any { return new(entryEncoder) }}
 
 // encode returns the payload for those events that keep accepts, and its unpacked size.
 func (e *entryEncoder) encode(events []Event, keep func(*Event) bool) (payload string, size int) {
-	out := append(e.plain[:0], codecPlain)
+	e.plain = append(e.plain[:0], codecPlain)
+	out := e.plain
 	for offset := range events {
 		event := &events[offset]
 		if !keep(event) {

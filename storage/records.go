@@ -27,6 +27,16 @@ func (s *Store) fields(ctx context.Context, key string, names []string) (map[str
 	return found, nil
 }
 
+// allFields returns a whole hash, read a step at a time.
+func (s *Store) allFields(ctx context.Context, key string) (map[string]string, error) {
+	scan := s.client.HScan(ctx, key, 0, "", scanStep).Iterator()
+	found := make(map[string]string)
+	for pair := range slices.Chunk(slices.Collect(scan.Vals(ctx)), 2) {
+		found[pair[0]] = pair[1]
+	}
+	return found, Failure(scan.Err())
+}
+
 func decodeRecord[T any](text string) (record T, err error) {
 	if err := json.Unmarshal([]byte(text), &record); err != nil {
 		return record, fmt.Errorf("%w: a stored %T is corrupt: %w", ErrUnavailable, record, err)

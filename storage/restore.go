@@ -111,8 +111,8 @@ func (s *Store) clearForRestore(ctx context.Context) error {
 func (s *Store) eachKey(ctx context.Context, visit func(string) error) error {
 	return s.eachPrimary(ctx, func(ctx context.Context, primary *redis.Client) error {
 		keys := primary.Scan(ctx, 0, allKeys, scanStep).Iterator()
-		for keys.Next(ctx) {
-			if err := visit(keys.Val()); err != nil {
+		for key := range keys.Vals(ctx) {
+			if err := visit(key); err != nil {
 				return err
 			}
 		}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"maps"
 	"slices"
 	"time"
 
@@ -66,10 +67,13 @@ func (s *Store) Token(ctx context.Context, name string) (Token, error) {
 
 // Tokens returns the live records by name.
 func (s *Store) Tokens(ctx context.Context) ([]Token, error) {
+	records, err := s.allFields(ctx, tokensKey)
+	if err != nil {
+		return nil, err
+	}
 	tokens := []Token{}
-	scan := s.client.HScan(ctx, tokensKey, 0, "", scanStep).Iterator()
-	for scan.Next(ctx) && scan.Next(ctx) { // Names and records alternate.
-		token, err := decodeRecord[Token](scan.Val())
+	for _, name := range slices.Sorted(maps.Keys(records)) {
+		token, err := decodeRecord[Token](records[name])
 		if err != nil {
 			return nil, err
 		}
@@ -77,9 +81,7 @@ func (s *Store) Tokens(ctx context.Context) ([]Token, error) {
 			tokens = append(tokens, token)
 		}
 	}
-	slices.SortFunc(tokens, func(a, b Token) int { return cmp.Compare(a.Name, b.Name) })
-	// A scan may return a record twice.
-	return slices.CompactFunc(tokens, func(a, b Token) bool { return a.Name == b.Name }), Failure(scan.Err())
+	return tokens, nil
 }
 
 // RevokeToken removes the record with a name.

@@ -15,6 +15,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -118,8 +119,8 @@ func (s *Server) URL() string { return (&url.URL{Scheme: "unix", Path: s.socket}
 // Close stops the server if this process started it, and frees the directory.
 func (s *Server) Close() error {
 	var err error
-	for i := len(s.cleanUp) - 1; i >= 0; i-- {
-		err = errors.Join(err, s.cleanUp[i]())
+	for _, step := range slices.Backward(s.cleanUp) {
+		err = errors.Join(err, step())
 	}
 	s.cleanUp = nil
 	return err
