@@ -64,7 +64,7 @@ func main() {
 		kong.DefaultEnvars("FIREHOSE"),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
 		kong.ShortUsageOnError(),
-		kong.WithHyphenPrefixedParameters(true), // As in --locations -10,35,30,60.
+		kong.WithHyphenPrefixedParameters(true), // As in --count -100.
 		kong.BindTo(ctx, (*context.Context)(nil)),
 		kong.Vars{
 			"version":         fmt.Sprintf("firehose %s (%s, %s/%s)", buildVersion(), runtime.Version(), runtime.GOOS, runtime.GOARCH),

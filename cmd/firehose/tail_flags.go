@@ -5,20 +5,33 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/alecthomas/kong"
+
 	"firehose/stream/client"
 )
 
+// repeated is a flag that may be given several times. Unlike kong's own lists,
+// it keeps its commas and may start with a hyphen, as in --locations -10,35,30,60.
+type repeated []string
+
+func (r *repeated) Decode(ctx *kong.DecodeContext) error {
+	var value string
+	err := ctx.Scan.PopValueInto("text", &value)
+	*r = append(*r, value)
+	return err
+}
+
 // streamFlags are the stream parameters. They stay text, since the server judges them and says what is wrong.
 type streamFlags struct {
-	Track       []string `group:"Filter" sep:"none" placeholder:"PHRASES" help:"Phrases, between commas. All the words of one must match."`
-	Follow      []string `group:"Filter" sep:"none" placeholder:"USERS" help:"User ids or screen names, between commas."`
-	Locations   []string `group:"Filter" sep:"none" placeholder:"W,S,E,N" help:"Boxes, in degrees."`
-	Rule        []string `group:"Filter" sep:"none" placeholder:"RULE" help:"A rule, such as '(coffee OR tea) -is:retweet'."`
+	Track       repeated `group:"Filter" placeholder:"PHRASES" help:"Phrases, between commas. All the words of one must match."`
+	Follow      repeated `group:"Filter" placeholder:"USERS" help:"User ids or screen names, between commas."`
+	Locations   repeated `group:"Filter" placeholder:"W,S,E,N" help:"Boxes, in degrees."`
+	Rule        repeated `group:"Filter" placeholder:"RULE" help:"A rule, such as '(coffee OR tea) -is:retweet'."`
 	Rules       string   `group:"Filter" placeholder:"stored" help:"Use the token's stored rules."`
 	Match       string   `group:"Filter" placeholder:"any|all" help:"Whether any of the above must match, or each."`
 	Geo         string   `group:"Filter" placeholder:"overlap|within|point" help:"How a status's place counts for --locations."`
 	FoldAccents bool     `group:"Filter" help:"Ignore accents on Latin letters."`
-	Language    []string `group:"Filter" sep:"none" placeholder:"CODES" help:"Only these languages, such as en,ja."`
+	Language    repeated `group:"Filter" placeholder:"CODES" help:"Only these languages, such as en,ja."`
 	Deletes     string   `group:"Filter" placeholder:"matching|all|none" help:"Which deletes to receive."`
 	Route       string   `group:"Filter" name:"stream" enum:",firehose,sample,filter,deletes" default:"" placeholder:"NAME" help:"firehose, sample, filter or deletes. The other flags imply one."`
 

@@ -104,8 +104,9 @@ func ParseEvent(line string) (Event, error) {
 	if event.Cursor == "" {
 		return Event{}, errNoCursor
 	}
-	// A status may have any member, even one named like a notice.
-	if id := gjson.Get(line, "id_str"); id.Exists() {
+	// A status may have any member, even one named like a notice, and so may a notice. Only a status has text.
+	isText := func(path string) bool { return gjson.Get(line, path).Type == gjson.String }
+	if id := gjson.Get(line, "id_str"); id.Exists() && (isText("text") || isText("full_text") || isText("extended_tweet.full_text")) {
 		event.Kind, event.ID = KindStatus, id.Str
 		return event, nil
 	}

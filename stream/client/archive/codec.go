@@ -87,7 +87,10 @@ func (f folder) eachLine(name string, visit func(line string) error) error {
 		return err
 	}
 	defer file.Close()
-	if err := eachLine(file, isCompressed(name), visit); err != nil {
+	switch err := eachLine(file, isCompressed(name), visit); {
+	case errors.Is(err, io.ErrUnexpectedEOF):
+		return fmt.Errorf("%s is cut off: end it after a whole line, or move it away: %w", file.Name(), err)
+	case err != nil:
 		return fmt.Errorf("%s: %w", file.Name(), err)
 	}
 	return nil

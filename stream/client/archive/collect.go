@@ -61,7 +61,7 @@ func (c *Collector) takeTurn(ctx context.Context) error {
 		return err
 	}
 	defer lock.Close()
-	w := &writer{folder: f, compress: c.Compress, clock: time.Now}
+	w := &writer{folder: f, compress: c.Compress, clock: time.Now, due: make(chan struct{}, 1)}
 	if c.clock != nil {
 		w.clock = c.clock
 	}
@@ -123,6 +123,7 @@ func (c *Collector) keepCommitting(ctx context.Context, w *writer) error {
 		case <-ctx.Done():
 			return nil
 		case <-ticker.C:
+		case <-w.due:
 		}
 		if err := w.commit(); err != nil {
 			return err

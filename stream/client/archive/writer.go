@@ -13,11 +13,16 @@ import (
 	"firehose/stream/client"
 )
 
+// maxUnsyncedBytes keeps the disk at work during a fast replay, instead of leaving it all for the end.
+const maxUnsyncedBytes = 32 << 20
+
 // writer adds events to an archive. One goroutine adds while another commits, so that syncing holds nothing up.
 type writer struct {
 	folder   folder
 	compress bool
 	clock    func() time.Time
+	// due asks for a commit before its time.
+	due chan struct{}
 
 	// committing is held through a commit, and keeps the file open. It guards saved, and is taken before mu.
 	committing sync.Mutex
@@ -67,6 +72,12 @@ func (w *writer) note(event client.Event) (urgent bool, _ error) {
 	}
 	if w.broken == nil && event.Kind.Logged() {
 		w.broken = w.lines.add(event.JSON)
+	}
+	if w.lines.written-m.Tip.Bytes >= maxUnsyncedBytes {
+		select {
+		case w.due <- struct{}{}:
+		default:
+		}
 	}
 	// Small frames pack badly, so compressed lines wait for the next commit.
 	if w.broken == nil && !event.More && !w.compress {

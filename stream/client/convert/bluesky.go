@@ -18,7 +18,7 @@ const (
 
 type jetstreamEvent struct {
 	DID       foreignID `json:"did"`
-	UnixMicro int64     `json:"time_us"`
+	UnixMicro count     `json:"time_us"`
 	Commit    struct {
 		Operation  string `json:"operation"`
 		Collection string `json:"collection"`
@@ -29,13 +29,13 @@ type jetstreamEvent struct {
 	Account struct {
 		Active bool   `json:"active"`
 		Status string `json:"status"`
-		Time   string `json:"time"`
+		Time   moment `json:"time"`
 	} `json:"account"`
 }
 
 type blueskyPost struct {
 	Text      string         `json:"text"`
-	CreatedAt string         `json:"createdAt"`
+	CreatedAt moment         `json:"createdAt"`
 	Langs     []string       `json:"langs"`
 	Tags      []string       `json:"tags"`
 	Facets    []blueskyFacet `json:"facets"`
@@ -59,8 +59,8 @@ type blueskyRef struct {
 
 type blueskyFacet struct {
 	Index struct {
-		Start int `json:"byteStart"`
-		End   int `json:"byteEnd"`
+		Start count `json:"byteStart"`
+		End   count `json:"byteEnd"`
 	} `json:"index"`
 	Features []struct {
 		URI string    `json:"uri"`
@@ -92,14 +92,14 @@ func fromBluesky(record []byte) Item {
 	if err := decode(record, &event, aJetstream); err != nil {
 		return Item{Err: err}
 	}
-	commit, notice := event.Commit, accountNotices[event.Account.Status]
+	commit, notice, seen := event.Commit, accountNotices[event.Account.Status], time.UnixMicro(int64(event.UnixMicro))
 	uri := "at://" + event.DID + "/" + blueskyPosts + "/" + foreignID(commit.Key)
 	switch {
 	case event.DID == "":
 		return missing(aJetstream, "did")
 	case notice != "" && !event.Account.Active:
 		// The account's own time is the same on every Jetstream.
-		return userNotice(notice, event.DID, cmp.Or(millisOf(event.Account.Time), event.UnixMicro/1000))
+		return userNotice(notice, event.DID, cmp.Or(event.Account.Time.unixMilli(), seen.UnixMilli()))
 	case commit.Collection == blueskyReposts:
 		return Item{Skipped: BareRepost}
 	case commit.Collection != blueskyPosts:
@@ -107,7 +107,7 @@ func fromBluesky(record []byte) Item {
 	case commit.Key == "":
 		return missing(aJetstream, "commit.rkey")
 	case commit.Operation == "delete":
-		return deletion(uri, event.DID, event.UnixMicro/1000)
+		return deletion(uri, event.DID, seen.UnixMilli())
 	case commit.Record.Kind() != '{':
 		return missing(aJetstream, "commit.record")
 	}
@@ -115,7 +115,7 @@ func fromBluesky(record []byte) Item {
 	if err := decode(commit.Record, &from, "a Bluesky post"); err != nil {
 		return Item{Err: err}
 	}
-	return from.convert(uri, event.DID, time.UnixMicro(event.UnixMicro))
+	return from.convert(uri, event.DID, seen)
 }
 
 func (b *blueskyPost) convert(uri, author foreignID, seen time.Time) Item {
@@ -125,7 +125,7 @@ func (b *blueskyPost) convert(uri, author foreignID, seen time.Time) Item {
 	text.addCard(embed.External.URI)
 	p := &post{
 		identity: uri.identity(), URI: string(uri), Text: text.text.String(), Entities: text.entities, Source: "Bluesky",
-		CreatedAt: cmp.Or(soundTime(b.CreatedAt), seen.UTC().Format(time.RFC3339)), UnixMilli: seen.UnixMilli(),
+		CreatedAt: cmp.Or(b.CreatedAt.orNone(), moment(seen.UTC().Format(time.RFC3339))), UnixMilli: seen.UnixMilli(),
 		// An event does not carry its author's handle.
 		User:         &user{identity: author.identity(), Name: string(author), ScreenName: string(author)},
 		Conversation: b.Reply.Root.URI.id(),
@@ -162,7 +162,7 @@ func (b *blueskyPost) compose() *composer {
 	slices.SortStableFunc(b.Facets, func(x, y blueskyFacet) int { return cmp.Compare(x.Index.Start, y.Index.Start) })
 	for _, facet := range b.Facets {
 		shown := ""
-		if start, end := facet.Index.Start, facet.Index.End; done <= start && start < end && isEdge(start) && isEdge(end) {
+		if start, end := int(facet.Index.Start), int(facet.Index.End); done <= start && start < end && isEdge(start) && isEdge(end) {
 			text.write(b.Text[done:start])
 			shown, done = b.Text[start:end], end
 		}

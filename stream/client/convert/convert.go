@@ -146,7 +146,7 @@ func decode[T any](record []byte, into *T, what string) error {
 	}
 	err := json.Unmarshal(record, into, lenient)
 	if wrong, ok := errors.AsType[*json.SemanticError](err); ok {
-		return fmt.Errorf("the record is not %s: the value at %q has the wrong type", what, wrong.JSONPointer)
+		return fmt.Errorf("the record is not %s: the value at %q is of the wrong kind", what, wrong.JSONPointer)
 	}
 	switch {
 	case err == nil:

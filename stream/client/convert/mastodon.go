@@ -13,7 +13,7 @@ const aMastodonStatus = "a Mastodon status"
 type mastodonStatus struct {
 	ID          foreignID       `json:"id"`
 	URI         string          `json:"uri"`
-	CreatedAt   string          `json:"created_at"`
+	CreatedAt   moment          `json:"created_at"`
 	Content     string          `json:"content"`
 	Warning     string          `json:"spoiler_text"`
 	Language    string          `json:"language"`
@@ -23,10 +23,10 @@ type mastodonStatus struct {
 	Account     mastodonAccount `json:"account"`
 	ReplyTo     foreignID       `json:"in_reply_to_id"`
 	ReplyToUser foreignID       `json:"in_reply_to_account_id"`
-	Reposts     int64           `json:"reblogs_count"`
-	Likes       int64           `json:"favourites_count"`
-	Replies     int64           `json:"replies_count"`
-	Quotes      int64           `json:"quotes_count"`
+	Reposts     count           `json:"reblogs_count"`
+	Likes       count           `json:"favourites_count"`
+	Replies     count           `json:"replies_count"`
+	Quotes      count           `json:"quotes_count"`
 	Reblog      *mastodonStatus `json:"reblog"`
 	Quote       *mastodonQuote  `json:"quote"`
 
@@ -63,11 +63,11 @@ type mastodonAccount struct {
 	Note      string    `json:"note"`
 	URL       string    `json:"url"`
 	Avatar    string    `json:"avatar"`
-	CreatedAt string    `json:"created_at"`
+	CreatedAt moment    `json:"created_at"`
 	Suspended bool      `json:"suspended"`
-	Followers *int64    `json:"followers_count"`
-	Following *int64    `json:"following_count"`
-	Posts     *int64    `json:"statuses_count"`
+	Followers *count    `json:"followers_count"`
+	Following *count    `json:"following_count"`
+	Posts     *count    `json:"statuses_count"`
 }
 
 func (a mastodonAccount) screenName() string { return cmp.Or(a.Address, a.Username) }
@@ -129,7 +129,7 @@ func (m *mastodonStatus) convert(depth int) *post {
 		return nil
 	}
 	p := &post{
-		identity: m.ID.identity(), URI: m.URI, CreatedAt: m.CreatedAt, UnixMilli: millisOf(m.CreatedAt),
+		identity: m.ID.identity(), URI: m.URI, CreatedAt: m.CreatedAt, UnixMilli: m.CreatedAt.unixMilli(),
 		Lang: m.Language, Source: m.Application.Name, Sensitive: m.Sensitive, User: m.Account.convert(),
 		Reposts: m.Reposts, Likes: m.Likes, Replies: m.Replies, Quotes: m.Quotes,
 	}
@@ -192,6 +192,6 @@ func (m *mastodonStatus) compose(text *composer) {
 func (a mastodonAccount) convert() *user {
 	return &user{
 		identity: a.ID.identity(), Name: cmp.Or(a.Name, a.Username), ScreenName: a.screenName(), Description: plainText(a.Note),
-		URL: a.URL, Image: a.Avatar, CreatedAt: soundTime(a.CreatedAt), Followers: a.Followers, Following: a.Following, Posts: a.Posts,
+		URL: a.URL, Image: a.Avatar, CreatedAt: a.CreatedAt.orNone(), Followers: a.Followers, Following: a.Following, Posts: a.Posts,
 	}
 }

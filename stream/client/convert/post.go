@@ -3,7 +3,6 @@ package convert
 import (
 	"errors"
 	"strconv"
-	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -12,35 +11,6 @@ import (
 
 // maxEmbedding is how deep posts are embedded: a repost of a quote of a quote.
 const maxEmbedding = 3
-
-// foreignID is another network's id, which files write as a string or a number.
-type foreignID string
-
-func (f *foreignID) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
-	token, err := decoder.ReadToken()
-	switch {
-	case err != nil || token.Kind() == 'n':
-		return err
-	case token.Kind() == '"', token.Kind() == '0' && isDecimal(token.String()):
-		*f = foreignID(token.String())
-		return nil
-	default:
-		return errors.New("not an id") // A number such as 1.2e18 has lost its last digits.
-	}
-}
-
-func isDecimal(text string) bool {
-	_, ok := status.ParseID(text)
-	return ok
-}
-
-// id keeps an id that fits in 63 bits, and hashes any other. It is zero for none.
-func (f foreignID) id() status.ID {
-	if id, ok := status.ParseID(string(f)); ok || f == "" {
-		return id
-	}
-	return status.HashID([]byte(f))
-}
 
 // identity is an id in both of v1.1's forms.
 type identity struct {
@@ -53,7 +23,7 @@ func (f foreignID) identity() identity { return identity{f.id(), f.id()} }
 // post is a v1.1 status. Ingest rewrites its RFC 3339 times.
 type post struct {
 	identity
-	CreatedAt string   `json:"created_at,omitempty"`
+	CreatedAt moment   `json:"created_at,omitempty"`
 	Text      string   `json:"text"`
 	Truncated bool     `json:"truncated"`
 	Source    string   `json:"source,omitempty"`
@@ -78,10 +48,10 @@ type post struct {
 	Quoted       *post     `json:"quoted_status,omitzero"`
 	Reposted     *post     `json:"retweeted_status,omitzero"`
 
-	Reposts    int64    `json:"retweet_count"`
-	Likes      int64    `json:"favorite_count"`
-	Replies    int64    `json:"reply_count"`
-	Quotes     int64    `json:"quote_count"`
+	Reposts    count    `json:"retweet_count"`
+	Likes      count    `json:"favorite_count"`
+	Replies    count    `json:"reply_count"`
+	Quotes     count    `json:"quote_count"`
 	Sensitive  bool     `json:"possibly_sensitive"`
 	WithheldIn []string `json:"withheld_in_countries,omitempty"`
 	UnixMilli  int64    `json:"timestamp_ms,string,omitzero"`
@@ -119,14 +89,14 @@ type user struct {
 	Location    string `json:"location,omitempty"`
 	URL         string `json:"url,omitempty"`
 	Image       string `json:"profile_image_url_https,omitempty"`
-	CreatedAt   string `json:"created_at,omitempty"`
+	CreatedAt   moment `json:"created_at,omitempty"`
 	Protected   bool   `json:"protected"`
 	Verified    bool   `json:"verified"`
 	// A count that the record does not give is left out, since it is not zero.
-	Followers *int64 `json:"followers_count,omitzero"`
-	Following *int64 `json:"friends_count,omitzero"`
-	Posts     *int64 `json:"statuses_count,omitzero"`
-	Listed    *int64 `json:"listed_count,omitzero"`
+	Followers *count `json:"followers_count,omitzero"`
+	Following *count `json:"friends_count,omitzero"`
+	Posts     *count `json:"statuses_count,omitzero"`
+	Listed    *count `json:"listed_count,omitzero"`
 }
 
 type entities struct {
@@ -208,23 +178,6 @@ func deletion(id, author foreignID, unixMilli int64) Item {
 
 func userNotice(name string, user foreignID, unixMilli int64) Item {
 	return encode(removal{name: {subject: subject{ID: user.id()}, UnixMilli: unixMilli}})
-}
-
-// millisOf returns zero for what is not an RFC 3339 time since 1970.
-func millisOf(text string) int64 {
-	parsed, err := time.Parse(time.RFC3339, text)
-	if err != nil {
-		return 0
-	}
-	return max(0, parsed.UnixMilli())
-}
-
-// soundTime drops a time that ingest would refuse, where that should not cost the post.
-func soundTime(text string) string {
-	if millisOf(text) == 0 {
-		return ""
-	}
-	return text
 }
 
 func missing(what, member string) Item {

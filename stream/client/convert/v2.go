@@ -106,7 +106,7 @@ func (page *v2Page) convert(from *v2Post, depth int) *post {
 		return nil
 	}
 	p := &post{
-		identity: from.ID.identity(), CreatedAt: from.CreatedAt, UnixMilli: millisOf(from.CreatedAt), Lang: from.Lang, Source: from.Source,
+		identity: from.ID.identity(), CreatedAt: from.CreatedAt, UnixMilli: from.CreatedAt.unixMilli(), Lang: from.Lang, Source: from.Source,
 		User: author.convert(cmp.Or(from.AuthorID, author.ID)), Sensitive: from.Sensitive, WithheldIn: from.Withheld.Countries,
 		Reposts: from.Metrics.Reposts, Likes: from.Metrics.Likes, Replies: from.Metrics.Replies, Quotes: from.Metrics.Quotes,
 		Conversation: from.Conversation.id(), Annotations: from.Annotations, Coordinates: from.Geo.Point,
@@ -200,7 +200,7 @@ func (page *v2Page) setText(p *post, from *v2Post) {
 	}
 }
 
-func (e v2Entity) span() span { return span{e.Start, e.End} }
+func (e v2Entity) span() span { return span{int(e.Start), int(e.End)} }
 
 func (u *v2User) convert(id foreignID) *user {
 	if id == "" {
@@ -208,7 +208,7 @@ func (u *v2User) convert(id foreignID) *user {
 	}
 	return &user{
 		identity: id.identity(), Name: u.Name, ScreenName: u.Username, Description: u.Description, Location: u.Location,
-		URL: u.URL, Image: u.Image, CreatedAt: soundTime(u.CreatedAt), Protected: u.Protected, Verified: u.Verified,
+		URL: u.URL, Image: u.Image, CreatedAt: u.CreatedAt.orNone(), Protected: u.Protected, Verified: u.Verified,
 		Followers: u.Metrics.Followers, Following: u.Metrics.Following, Posts: u.Metrics.Posts, Listed: u.Metrics.Listed,
 	}
 }
@@ -231,7 +231,7 @@ func fromCompliance(value []byte) Item {
 		return Item{Err: errors.New("the record holds several compliance events: write one a line")}
 	}
 	for name, e := range event {
-		body := removed{subject: subject{ID: e.User.ID.id()}, WithheldIn: e.WithheldIn, UnixMilli: millisOf(e.At)}
+		body := removed{subject: subject{ID: e.User.ID.id()}, WithheldIn: e.WithheldIn, UnixMilli: e.At.unixMilli()}
 		switch name {
 		case "delete":
 			return deletion(e.Post.ID, e.Post.Author, body.UnixMilli)

@@ -23,7 +23,7 @@ type v2Post struct {
 	v2Text
 	ID           foreignID      `json:"id"`
 	Long         *v2Text        `json:"note_tweet"`
-	CreatedAt    string         `json:"created_at"`
+	CreatedAt    moment         `json:"created_at"`
 	Lang         string         `json:"lang"`
 	Source       string         `json:"source"`
 	Sensitive    bool           `json:"possibly_sensitive"`
@@ -47,10 +47,10 @@ type v2Post struct {
 		Media []*v2Media `json:"media"`
 	} `json:"attachments"`
 	Metrics struct {
-		Reposts int64 `json:"retweet_count"`
-		Likes   int64 `json:"like_count"`
-		Replies int64 `json:"reply_count"`
-		Quotes  int64 `json:"quote_count"`
+		Reposts count `json:"retweet_count"`
+		Likes   count `json:"like_count"`
+		Replies count `json:"reply_count"`
+		Quotes  count `json:"quote_count"`
 	} `json:"public_metrics"`
 	Withheld struct {
 		Countries []string `json:"country_codes"`
@@ -68,8 +68,8 @@ type v2Text struct {
 }
 
 type v2Entity struct {
-	Start    int       `json:"start"`
-	End      int       `json:"end"`
+	Start    count     `json:"start"`
+	End      count     `json:"end"`
 	Tag      string    `json:"tag"`
 	ID       foreignID `json:"id"`
 	Username string    `json:"username"`
@@ -87,14 +87,14 @@ type v2User struct {
 	Location    string    `json:"location"`
 	URL         string    `json:"url"`
 	Image       string    `json:"profile_image_url"`
-	CreatedAt   string    `json:"created_at"`
+	CreatedAt   moment    `json:"created_at"`
 	Protected   bool      `json:"protected"`
 	Verified    bool      `json:"verified"`
 	Metrics     struct {
-		Followers *int64 `json:"followers_count"`
-		Following *int64 `json:"following_count"`
-		Posts     *int64 `json:"tweet_count"`
-		Listed    *int64 `json:"listed_count"`
+		Followers *count `json:"followers_count"`
+		Following *count `json:"following_count"`
+		Posts     *count `json:"tweet_count"`
+		Listed    *count `json:"listed_count"`
 	} `json:"public_metrics"`
 }
 
@@ -129,5 +129,5 @@ type v2Compliance struct {
 	} `json:"user"`
 	UpTo       foreignID `json:"up_to_tweet_id"`
 	WithheldIn []string  `json:"withheld_in_countries"`
-	At         string    `json:"event_at"`
+	At         moment    `json:"event_at"`
 }

@@ -12,8 +12,12 @@ import (
 // Pace waits until a line is due. It has a memory, so sources that share one are paced as a whole.
 type Pace func(ctx context.Context, line []byte) error
 
-// maxCatchUp bounds the burst after a hold-up. Time lost beyond it is not made up.
-const maxCatchUp = 100 * time.Millisecond
+const (
+	// maxCatchUp bounds the burst after a hold-up. Time lost beyond it is not made up.
+	maxCatchUp = 100 * time.Millisecond
+	// maxPause keeps one wrong date, or the seam between two captures, from stopping a replay for years.
+	maxPause = time.Minute
+)
 
 // schedule keeps its own time, so that coarse timers do not slow a high rate.
 type schedule struct{ due time.Time }
@@ -41,8 +45,8 @@ func Rate(perSecond float64) Pace {
 	}
 }
 
-// Realtime spaces lines as their own times do. A line that has no time, or one
-// before the latest so far, goes at once.
+// Realtime spaces lines as their own times do, up to a minute apart. A line that
+// has no time, or one before the latest so far, goes at once.
 func Realtime() Pace {
 	var s schedule
 	var latest time.Time
@@ -51,7 +55,7 @@ func Realtime() Pace {
 		if !at.After(latest) {
 			return nil
 		}
-		step := at.Sub(latest)
+		step := min(at.Sub(latest), maxPause)
 		latest = at
 		return s.advance(ctx, step)
 	}

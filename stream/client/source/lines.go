@@ -46,5 +46,11 @@ func appendCapped(record, more []byte) []byte {
 func (r Record) blank() bool { return len(r.JSON) == 0 && r.Damage == nil }
 
 func splitLines(text *bufio.Reader, yield func(Record) bool) (int, error) {
-	return eachLine(text, func(line Record) bool { return line.blank() || yield(line) })
+	return eachLine(text, func(line Record) bool {
+		// Lines that were cut out of an array keep their commas.
+		if bytes.HasSuffix(line.JSON, []byte("},")) {
+			line.JSON = line.JSON[:len(line.JSON)-1]
+		}
+		return line.blank() || yield(line)
+	})
 }
