@@ -27,7 +27,7 @@ func must[T any](value T, err error) T {
 func throwawayServer(lines ...string) (_ *client.Client, stop func()) {
 	ctx, cancel := context.WithCancel(context.Background())
 	address, stopStore, err := throwaway.Start()
-	store := must(storage.Open(ctx, must(address, err)))
+	store := must(storage.Open(ctx, must(address, err), storage.Options{}))
 	token, _, err := must(auth.NewAuthority(store, "")).Create(ctx, auth.Spec{Name: "example", Scopes: []string{"firehose", "publish"}, TTL: time.Hour})
 	server := must(api.New(ctx, store, api.Options{
 		Listen:    "127.0.0.1:0",
