@@ -115,14 +115,15 @@ func acting(audience audience, handle socialHandler) echo.HandlerFunc {
 }
 
 func (c call) paging() (social.Paging, error) {
-	paging, ok := social.Paging{Limit: defaultLimit}, true
+	after, ok := social.ParseCursor(c.QueryParam("after"))
+	paging := social.Paging{Limit: defaultLimit, After: after}
 	if text := c.QueryParam("limit"); text != "" {
 		paging.Limit, _ = strconv.Atoi(text) // What is no number is out of range.
 	}
 	if paging.Limit < 1 || paging.Limit > social.MaxLimit {
 		return paging, badParameter("limit", "from 1 to "+strconv.Itoa(social.MaxLimit))
 	}
-	if paging.After, ok = social.ParseCursor(c.QueryParam("after")); !ok {
+	if !ok {
 		return paging, badParameter("after", "the `next` of the page before")
 	}
 	return paging, nil
