@@ -11,8 +11,8 @@ import (
 	"firehose/stream/api/apitest"
 )
 
-// socialWrite matches a script's key and the name of an operation that changes something.
-var socialWrite = regexp.MustCompile(`\{0\}:\r\n\$\d+\r\n(create|update|close|follow|approve|unfollow|commit|view|favorite|delete|send|count)\r\n`)
+// socialWrite matches a script's last key and the name of an operation that changes something.
+var socialWrite = regexp.MustCompile(`\{0\}:\S*\r\n\$\d+\r\n(create|update|close|follow|approve|unfollow|commit|view|favorite|delete|send|count)\r\n`)
 
 // forgetful stands before a Redis, and hangs up instead of passing on the first reply to each social write.
 type forgetful struct {
