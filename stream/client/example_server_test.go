@@ -31,6 +31,7 @@ func throwawayServer(lines ...string) (_ *client.Client, stop func()) {
 	token, _, err := must(auth.NewAuthority(store, "")).Create(ctx, auth.Spec{Name: "example", Scopes: []string{"firehose", "publish"}, TTL: time.Hour})
 	server := must(api.New(ctx, store, api.Options{
 		Listen:    "127.0.0.1:0",
+		Shards:    1,
 		Retention: storage.Retention{Age: time.Hour, Bytes: 1 << 20, DeleteAge: time.Hour, Deletes: 1000},
 		Streams:   stream.Options{Heartbeat: 10 * time.Second, StallTimeout: time.Minute, RingBytes: 1 << 20},
 		Limits:    api.Limits{Status: status.Limits{Bytes: 1 << 10, Nesting: 8}, IngestBytes: 1 << 20, FilterBytes: 1 << 10},
