@@ -100,8 +100,8 @@ func (s *Scrubber) prepare(ctx context.Context, m *Manifest) (*sieve, error) {
 			return nil, err
 		}
 	}
-	_, gap, err := removals.after(ctx, cmp.Or(since, client.Oldest))
-	sieve.record = ScrubRecord{Time: now(), Cursor: removals.head, Incomplete: gap || removals.broken}
+	complete, err := removals.reachBackTo(ctx, cmp.Or(since, client.Oldest))
+	sieve.record = ScrubRecord{Time: now(), Cursor: removals.head, Incomplete: !complete}
 	if err == nil && sieve.record.Incomplete {
 		err = sieve.learnFromArchive(ctx)
 	}

@@ -81,6 +81,28 @@ func TestAScrubbedArchiveIsWhatTheServerWouldReplay(t *testing.T) {
 	}
 }
 
+func TestANoticeWithholdsOnlyEarlierStatusesOnAShardedLogToo(t *testing.T) {
+	node, dir := apitest.Start(t, func(o *api.Options) { o.Shards = 4 }), t.TempDir()
+	for round := range 3 {
+		for user := 7; user <= 9; user++ {
+			var lines []string
+			for i := range 8 {
+				lines = append(lines, apitest.StatusBy(user, 1000*round+10*user+i, "tea"), apitest.Delete(1e6+1000*round+10*user+i))
+			}
+			node.Ingest(lines...)
+		}
+		must(t, collectorOf(node, dir, false).tracking("tea").Collect(t.Context()))
+		// The same notice twice, with another between.
+		node.Ingest(fmt.Sprintf(`{"user_protect":{"id_str":"%d"}}`, 7+round%2))
+		must(t, collectorOf(node, dir, false).Collect(t.Context()))
+	}
+	scrub(t, node, dir)
+	got, want := apitest.Labels(onDisk(t, dir)), apitest.Labels(node.Replay(firehosePath+"?deletes=none"))
+	if slices.Sort(got); !slices.Equal(got, slices.Sorted(slices.Values(want))) || len(got) != 8+24 {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
 func TestAScrubTakesTurnsWithARunningCollector(t *testing.T) {
 	node, dir := apitest.Start(t), t.TempDir()
 	collector, seen := collectorOf(node, dir, false), make(chan string, 10)
