@@ -67,7 +67,7 @@ func (p *Parser) Parse(line []byte) (Event, error) {
 var errNotObject = errors.New("the line is not a JSON object: send one object a line, in UTF-8")
 
 var reparsers = sync.Pool{New: func() any {
-	return &Parser{Limits: Limits{Bytes: math.MaxInt, Nesting: math.MaxInt}}
+	return &Parser{Limits: Limits{Bytes: math.MaxInt, Nesting: math.MaxInt}, scanner: scanner{trusting: true}}
 }}
 
 // reparse reads a status that Parse has already completed. A withheld status

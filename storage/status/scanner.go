@@ -18,6 +18,8 @@ import (
 type scanner struct {
 	decoder jsontext.Decoder
 	input   bytes.Buffer
+	// trusting skips the search for repeated names, a fifth of the work, in input that has had it.
+	trusting bool
 	// text is the input as a string. Values are slices of it, not copies.
 	text     string
 	nesting  int
@@ -31,7 +33,11 @@ type span struct{ start, end int }
 
 func (s *scanner) reset(data []byte, text string, nesting int) {
 	s.input = *bytes.NewBuffer(data)
-	s.decoder.Reset(&s.input)
+	if s.trusting {
+		s.decoder.Reset(&s.input, jsontext.AllowDuplicateNames(true))
+	} else {
+		s.decoder.Reset(&s.input)
+	}
 	s.text, s.nesting, s.err = text, nesting, nil
 }
 
