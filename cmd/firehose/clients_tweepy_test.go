@@ -10,7 +10,7 @@ import (
 	"firehose/stream/api/apitest"
 )
 
-// python is Debian's, which sees python3-tweepy. Version 4.13 of tweepy dropped Stream.
+// python is Debian's, which sees python3-tweepy.
 const python = "/usr/bin/python3"
 
 var findTweepy = sync.OnceValue(func() error { return exec.Command(python, "-c", "from tweepy import Stream").Run() })

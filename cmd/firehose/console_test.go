@@ -10,6 +10,7 @@ import (
 
 	"github.com/chromedp/chromedp"
 
+	"firehose/storage/redistest"
 	"firehose/stream/api/apitest"
 )
 
@@ -112,6 +113,11 @@ func TestConsoleForgetsWhatIsDeletedEvenWhilePaused(t *testing.T) {
 	p.shows("#tags li", "#two2", "#one1")
 	dotInParis := inked("#plot", (180+2.35)/360, (90-48.86)/180, 0.001, 0.001)
 	p.holds(dotInParis)
+	// Twice as close on the top left corner leaves Paris out.
+	p.holds(`document.querySelector("#plot").dispatchEvent(new WheelEvent("wheel", {clientX: 0, clientY: 0, deltaY: -200})), true`)
+	p.holds("!" + inked("#plot", 0, 0, 1, 1))
+	p.click("#whole-world")
+	p.holds(dotInParis)
 
 	p.click("#pause")
 	p.shows("#pause[aria-pressed=true]", "Pause")
@@ -142,6 +148,10 @@ func TestConsoleFiltersByADrawnBoxAndResumes(t *testing.T) {
 	s.ingestWhileAway(syscall.SIGKILL, located(3, "Berlin", 13.4, 52.52))
 	p.shows(statusTexts, "Berlin", "Paris")
 	p.shows("#state, #notice, #received", "live", "2")
+
+	p.click("#stop")
+	p.shows("#state", "stopped")
+	redistest.Eventually(t, "the stream is closed", func() bool { return len(s.connections()) == 0 })
 }
 
 func TestConsoleDoesBoundedWorkOnABusyStream(t *testing.T) {
@@ -160,6 +170,8 @@ func TestConsoleDoesBoundedWorkOnABusyStream(t *testing.T) {
 	// At most 50 rows come and 50 go, four times a second, however slow the machine is.
 	p.holds(`rows <= 100 * (1 + (performance.now() - started) / 250)`)
 	p.holds(inked("#rate", 0, 0, 1, 1))
+	p.click("#tags button")
+	p.shows("#state, [name=track]", "#tag0", "live")
 }
 
 func TestConsoleManagesTokensAndConnections(t *testing.T) {

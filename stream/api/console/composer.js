@@ -162,6 +162,7 @@ export class Composer {
       const response = await call(this.#token, "POST", "v1/explain", { body: JSON.stringify(Object.fromEntries(params)), signal });
       /** @type {{matches_per_minute: number, matches: number, scanned: number}} */
       const { matches_per_minute: rate, matches, scanned } = await response.json();
+      if (scanned === 0) return "The filter is sound. The log has no statuses to try it on yet.";
       return `It matches ${formatCount(matches)} of the last ${formatCount(scanned)} statuses: about ${formatRate(rate)} a minute.`;
     }
     // explain knows only filters. A stream that ends where it starts goes through the same checks as a real one.

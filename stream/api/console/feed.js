@@ -8,6 +8,7 @@ import { byId, element, showList } from "./dom.js";
  */
 
 const clock = new Intl.DateTimeFormat(undefined, { timeStyle: "medium", hourCycle: "h23" });
+const calendar = new Intl.DateTimeFormat(undefined, { dateStyle: "medium" });
 
 /**
  * @param {string} text
@@ -41,7 +42,8 @@ function bylineOf(post, marker) {
   }
   if (!Number.isNaN(post.time)) {
     const time = new Date(post.time);
-    byline.append(element("time", { dateTime: time.toISOString(), title: time.toLocaleString() }, clock.format(time)));
+    const isToday = time.toDateString() === new Date().toDateString();
+    byline.append(element("time", { dateTime: time.toISOString(), title: time.toLocaleString() }, (isToday ? clock : calendar).format(time)));
   }
   return byline;
 }
