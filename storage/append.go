@@ -15,7 +15,7 @@ const (
 	Logged Outcome = iota
 	// Duplicate events name an id that is in the log or has a tombstone.
 	Duplicate
-	// Withheld events repost a deleted status.
+	// Withheld events repost a deleted status, or are from before their author's tombstone.
 	Withheld
 )
 

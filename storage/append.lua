@@ -1,7 +1,7 @@
 -- Appends one entry, unless Redis knows something about its ids. Then nothing
 -- is written, and the caller learns what, to try again without those events.
 --
--- The entry is ARGV from index at on, as Log.entryArgs writes it. A delete
+-- The entry is ARGV from index at on, as Shard.entryArgs writes it. A delete
 -- whose original is not in the log gets the origin unknown_origin: by default
 -- '0', for a status that was never here, or '1' for one that has been trimmed.
 --
@@ -10,12 +10,11 @@
 local function append(at, unknown_origin)
   local STEP = 2000
   local nonce, events, size, weight, payload, removals, removals_size, removals_payload = unpack(ARGV, at, at + 7)
-  local first_status = at + 11
-  local first_delete = first_status + tonumber(ARGV[at + 8])
-  local first_embedded = first_delete + tonumber(ARGV[at + 9])
-  local embedded = tonumber(ARGV[at + 10])
-  local first_detail = first_embedded + embedded
-  local first_author = first_detail + embedded
+  local statuses, deletes, embedded, details = unpack(ARGV, at + 8, at + 11)
+  local first_status = at + 12
+  local first_delete = first_status + tonumber(statuses)
+  local first_embedded = first_delete + tonumber(deletes)
+  local first_author = first_embedded + tonumber(embedded)
 
   local function look_up(name, first, last, visit)
     for from = first, last, STEP do
@@ -29,10 +28,18 @@ local function append(at, unknown_origin)
   end
 
   -- An author's tombstone covers an embedded status unless that is known to be
-  -- later: by its own time, or by its place in the log.
-  local function covers(tombstone, id, created_at)
-    local time = redis.call('HGET', key('authors:times'), tombstone)
-    return time and created_at <= tonumber(time) and
+  -- later: by its own time, or by its place in the log. It covers one that
+  -- arrives by itself only if that is known to be earlier.
+  local function covers(tombstone, id, place, created_at)
+    local times = redis.call('HGET', key('authors:times'), tombstone)
+    if not times then
+      return false
+    end
+    local presumed, known = string.match(times, '(%d+) (%d+)')
+    if place == 't' then
+      return created_at + 1000 <= tonumber(known)
+    end
+    return created_at <= tonumber(presumed) and
       tonumber(redis.call('HGET', key('log:ids'), id) or 0) < tonumber(redis.call('ZSCORE', key('authors'), tombstone))
   end
 
@@ -48,14 +55,12 @@ local function append(at, unknown_origin)
   end
   look_up('log:ids', first_status, first_delete - 1, conflict('L'))
   if redis.call('EXISTS', key('deletes:ids')) == 1 then
-    look_up('deletes:ids', first_status, first_detail - 1, conflict('T'))
+    look_up('deletes:ids', first_status, first_author - 1, conflict('T'))
   end
-  if embedded > 0 and redis.call('EXISTS', key('authors')) == 1 then
-    for i = 0, embedded - 1 do
-      local id, detail = ARGV[first_embedded + i], ARGV[first_detail + i]
-      local author, created_at = string.sub(detail, 1, ID_BYTES), tonumber(string.sub(detail, ID_BYTES + 2))
-      local located = string.sub(detail, ID_BYTES + 1, ID_BYTES + 1) == 'g'
-      if covers('u' .. author, id, created_at) or located and covers('g' .. author, id, created_at) then
+  if details ~= '' and redis.call('EXISTS', key('authors')) == 1 then
+    for id, author, place, located, seconds in string.gmatch(details, '(........)(........)(.)(.)(%d+),') do
+      local created_at = tonumber(seconds) * 1000
+      if covers('u' .. author, id, place, created_at) or located == 'g' and covers('g' .. author, id, place, created_at) then
         conflicts[#conflicts + 1] = 'A' .. id .. author
       end
     end
@@ -92,8 +97,11 @@ local function append(at, unknown_origin)
     end)
   end
   for i = first_author, #ARGV do
-    redis.call('ZADD', key('authors'), digits(log.head), ARGV[i])
-    redis.call('HSET', key('authors:times'), ARGV[i], digits(log.time))
+    local tombstone, known = string.sub(ARGV[i], 1, ID_BYTES + 1), math.min(tonumber(string.sub(ARGV[i], ID_BYTES + 2)), log.time)
+    local presumed_before, known_before = string.match(redis.call('HGET', key('authors:times'), tombstone) or '0 0', '(%d+) (%d+)')
+    redis.call('ZADD', key('authors'), digits(log.head), tombstone)
+    redis.call('HSET', key('authors:times'), tombstone, string.format('%d %d',
+      math.max(known > 0 and known or log.time, tonumber(presumed_before)), math.max(known, tonumber(known_before))))
   end
   if removals ~= '0' then
     add_entry('deletes', log, start .. ' ' .. removals_size .. ' ' .. nonce, removals_payload, removals, first_delete, first_embedded - 1)

@@ -115,12 +115,17 @@ func (s *Shard) commitLoop(ctx context.Context) {
 			n = len(waiting) // Each would wait out the same timeout in turn.
 		}
 		for _, part := range waiting[:n] {
-			part.err = err
+			// A full Redis takes removals, but not in one entry with statuses.
+			if part.err = err; n > 1 && errors.Is(err, ErrFull) && !slices.ContainsFunc(part.events, isStatus) {
+				part.err = s.write(ctx, []*commit{part})
+			}
 			close(part.done)
 		}
 		waiting = slices.Delete(waiting, 0, n)
 	}
 }
+
+func isStatus(event status.Event) bool { return event.Kind == status.KindStatus }
 
 var appendScript = NewLoggingScript(sources, "commit.lua").Replicated()
 

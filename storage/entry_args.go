@@ -43,23 +43,23 @@ func (s *Shard) entryArgs(args []any, events []Event) []any {
 
 	nonce := s.log.writer + strconv.FormatUint(s.log.entries.Add(1), 36)
 	packed := string(slices.Concat(ids.indexed, ids.deleted, ids.embedded))
-	args = append(slices.Grow(args, 11+len(packed)/idBytes+len(ids.details)+len(ids.authors)),
+	args = append(slices.Grow(args, 12+len(packed)/idBytes+len(ids.authors)),
 		nonce, len(events), size, weight, payload, ids.removals, removalsSize, removalsPayload,
-		len(ids.indexed)/idBytes, len(ids.deleted)/idBytes, len(ids.details))
+		len(ids.indexed)/idBytes, len(ids.deleted)/idBytes, len(ids.embedded)/idBytes, ids.details)
 	for ; packed != ""; packed = packed[idBytes:] {
 		args = append(args, packed[:idBytes])
 	}
 	// The tail may read the entry before the script returns.
 	s.written.put(nonce, events, size)
-	return append(append(args, ids.details...), ids.authors...)
+	return append(args, ids.authors...)
 }
 
 // entryIDs is what append.lua checks and indexes of an entry's events.
 type entryIDs struct {
 	indexed, deleted, embedded []byte
-	// details holds author, whether it is located, and time of each embedded status.
-	details []any
-	// authors holds the authors' tombstones to set.
+	// details holds what authors' tombstones judge each status by, embedded ones too.
+	details []byte
+	// authors holds the authors' tombstones to set, each followed by its time.
 	authors  []any
 	removals int
 }
@@ -74,21 +74,25 @@ func (ids *entryIDs) add(event *status.Event) {
 	case event.Kind.IsNotice():
 		ids.indexed = packedID(ids.indexed, event.Identity)
 		if tombstone, ok := TombstoneOf(event); ok {
-			ids.authors = append(ids.authors, tombstone.packed())
+			ids.authors = append(ids.authors, tombstone.packed()+strconv.FormatInt(event.DeletedAt, 10))
 		}
 	case event.Kind == status.KindStatus:
-		if ids.indexed = packedID(ids.indexed, event.ID); len(event.Embedded) > 0 {
-			event.Status().EachEmbedded(ids.addEmbedded)
-		}
+		ids.indexed = packedID(ids.indexed, event.ID)
+		ids.addDetail(event.Status(), 't')
+		event.Status().EachEmbedded(func(embedded *status.Status) {
+			ids.embedded = packedID(ids.embedded, embedded.ID)
+			ids.addDetail(embedded, 'e')
+		})
 	}
 }
 
-func (ids *entryIDs) addEmbedded(embedded *status.Status) {
+// addDetail writes the id, the author, whether the status is at the top or
+// embedded, whether it is located, and its time in seconds with a comma after it.
+func (ids *entryIDs) addDetail(s *status.Status, place byte) {
 	located := byte('-')
-	if embedded.Located() {
+	if s.Located() {
 		located = byte(OnLocated)
 	}
-	detail := append(packedID(nil, embedded.Author.ID), located)
-	ids.embedded = packedID(ids.embedded, embedded.ID)
-	ids.details = append(ids.details, strconv.AppendInt(detail, max(0, embedded.CreatedAt.UnixMilli()), 10))
+	ids.details = append(packedID(packedID(ids.details, s.ID), s.Author.ID), place, located)
+	ids.details = append(strconv.AppendInt(ids.details, max(0, s.CreatedAt.Unix()), 10), ',')
 }

@@ -66,6 +66,9 @@ type Tail struct {
 // maxTailEntries bounds one read, at maxEntryBytes each.
 const maxTailEntries = 64
 
+// tailPatience is how long past its wait a read may take.
+const tailPatience = 4 * time.Second
+
 // Tail opens a reader of the head, for one goroutine.
 func (s *Shard) Tail() *Tail { return &Tail{s, s.store.target.newClient()} }
 
@@ -79,7 +82,10 @@ func (t *Tail) Next(ctx context.Context, after uint64, wait time.Duration) (batc
 	if wait < time.Millisecond {
 		wait = -1 // The client reads zero as for ever.
 	}
-	streams, err := t.client.XRead(ctx, &redis.XReadArgs{
+	// Left alone, the client would wait ten seconds for a server that hangs, and then try again.
+	reading, cancel := context.WithTimeout(ctx, max(wait, 0)+tailPatience)
+	defer cancel()
+	streams, err := t.client.XRead(reading, &redis.XReadArgs{
 		Streams: []string{t.shard.prefix + string(Events), entryID(after)}, Count: maxTailEntries, Block: wait,
 	}).Result()
 	if errors.Is(err, redis.Nil) {

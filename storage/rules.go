@@ -9,8 +9,6 @@ import (
 	"slices"
 
 	"github.com/redis/go-redis/v9"
-
-	"firehose/storage/status"
 )
 
 // Rule is a stored rule. Ids are all of one length, so as text they sort by age.
@@ -19,22 +17,6 @@ type Rule struct {
 	Value string `json:"value"`
 	Tag   string `json:"tag,omitempty"`
 }
-
-// RuleChange is a change of one token's rules as the log carries it. Applying
-// changes again, in order, gives the same rules.
-type RuleChange struct {
-	// Name is the token's name, which outlives any one token.
-	Name    string   `json:"name"`
-	Clear   bool     `json:"clear,omitempty"`
-	Removed []string `json:"removed,omitempty"`
-	Added   []Rule   `json:"added,omitempty"`
-	// Changes are logged in the first shard. In each other shard stands one that
-	// holds only this: the position that a node must reach there before it goes on.
-	After Position `json:"after,omitzero"`
-}
-
-// RuleChangeOf reads an event of kind status.KindRules.
-func RuleChangeOf(event *Event) (RuleChange, error) { return decodeRecord[RuleChange](event.JSON) }
 
 // RuleEdit asks for a change of a token's rules. Deletes come before adds.
 type RuleEdit struct {
@@ -59,8 +41,11 @@ type RuleResult struct {
 	Cursor Cursor
 }
 
-// ErrTooManyRules wraps the refusal of an edit that would pass its limit.
-var ErrTooManyRules = errors.New("the token would have too many rules")
+// Why an edit is refused.
+var (
+	ErrTooManyRules = errors.New("the token would have too many rules")
+	ErrTooManyEdits = errors.New("the token is past the limit of 30,000 edits of its rules and then 2 a second: put many rules in one request")
+)
 
 var rulesScript = NewLoggingScript(sources, "rules.lua").Replicated().Changing(rulesPart)
 
@@ -91,7 +76,10 @@ func (l *Log) EditRules(ctx context.Context, name string, edit RuleEdit) (RuleRe
 		if err != nil {
 			return RuleResult{}, err
 		}
-		if answer.Text() == "ok" {
+		switch answer.Text() {
+		case "too_often":
+			return RuleResult{}, ErrTooManyEdits
+		case "ok":
 			logged := Position{answer.Number(), answer.Number()}
 			plan.Cursor, err = l.Repeat(ctx, RuleChange{After: logged}.event())
 			plan.Cursor[0] = logged
@@ -99,11 +87,6 @@ func (l *Log) EditRules(ctx context.Context, name string, edit RuleEdit) (RuleRe
 		}
 		// Another edit came first, so this one is planned again on top of it.
 	}
-}
-
-func (c RuleChange) event() status.Event {
-	body, _ := json.Marshal(c) // Strings and integers always encode.
-	return status.Event{Kind: status.KindRules, JSON: string(body)}
 }
 
 func (l *Log) planRules(ctx context.Context, name string, edit RuleEdit) (plan rulePlan, err error) {
@@ -184,7 +167,7 @@ func (l *Log) planDeletes(ctx context.Context, name string, edit RuleEdit, idOf 
 
 func (l *Log) commitRules(ctx context.Context, name string, clearAll bool, plan rulePlan) (Reply, error) {
 	change := RuleChange{Name: name, Clear: clearAll, Added: plan.Created}
-	args := []any{name, plan.version, rand.Text(), clearAll, len(plan.removed), len(plan.Created)}
+	var args []any
 	for _, rule := range plan.removed {
 		args, change.Removed = append(args, rule.ID, rule.Value), append(change.Removed, rule.ID)
 	}
@@ -192,7 +175,12 @@ func (l *Log) commitRules(ctx context.Context, name string, clearAll bool, plan 
 		record, _ := json.Marshal(rule) // Strings always encode.
 		args = append(args, rule.ID, rule.Value, record)
 	}
-	return l.store.Run(ctx, rulesScript, l.EntryArgs(args, change.event())...)
+	logged, apart := change.event(), ""
+	if len(logged.JSON) > maxLoggedChange || clearAll {
+		logged, apart = RuleChange{Name: name, Apart: true}.event(), logged.JSON
+	}
+	args = append([]any{name, plan.version, rand.Text(), clearAll, len(plan.removed), len(plan.Created), apart}, args...)
+	return l.store.Run(ctx, rulesScript, l.EntryArgs(args, logged)...)
 }
 
 // RulesByID returns those of a token's rules that have one of the ids, in that order.

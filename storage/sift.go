@@ -10,7 +10,7 @@ import (
 // knowledge is what Redis has said about ids, with what earlier events of the same entry imply.
 type knowledge struct {
 	logged, deleted map[status.ID]bool
-	// covered holds embedded statuses that their author's tombstone withholds.
+	// covered holds the statuses that their author's tombstone withholds.
 	covered map[status.Ref]bool
 }
 
@@ -61,7 +61,7 @@ func (k knowledge) judge(event *status.Event) Outcome {
 		k.deleted[id] = true
 	case k.logged[id]:
 		return Duplicate
-	case !k.withhold(event):
+	case k.covered[status.Ref{ID: id, Author: event.Author}] || !k.withhold(event):
 		return Withheld
 	default:
 		k.logged[id] = true

@@ -64,6 +64,9 @@ type feed struct {
 	rules   *ruleSet
 	streams []*Stream
 	lanes   [laneCount]feedLane
+	// strikes and costly are the audit's.
+	strikes int
+	costly  bool
 }
 
 // feedLane is a feed's part in the rounds of one lane.
@@ -79,6 +82,9 @@ type hit struct {
 	// shaped is its JSON in the feed's shape, and extra the members that follow it.
 	shaped, extra string
 }
+
+// changing reports whether the feed's rules are half way through a change.
+func (f *feed) changing() bool { return f.rules != nil && f.rules.busy != nil }
 
 func (f *feed) key() feedKey { return feedKey{f.FilterKey, f.rules, f.Deletes, f.Shape} }
 

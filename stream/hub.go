@@ -16,6 +16,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"runtime"
 	"sync"
 	"time"
 
@@ -51,6 +52,8 @@ type Hub struct {
 	// wake tells the replay that a stream may be ready for it.
 	wake    chan struct{}
 	surveys *semaphore.Weighted
+	// workers holds all of the hub's goroutines.
+	workers sync.WaitGroup
 
 	// mu guards all below, and every stream and feed. Writes to sinks happen
 	// under it, since they never block; reads from Redis never do.
@@ -100,7 +103,11 @@ func NewHub(ctx context.Context, log *storage.Log, slots *auth.Slots, options Op
 		own := &shard{Shard: stored, index: i, state: state, level: state.Head, ring: ring{maxBytes: options.RingBytes / len(extent)}}
 		own.observe(state)
 		h.shards = append(h.shards, own)
-		if err := h.tombstones.load(ctx, stored, state, extent.Horizon()); err != nil {
+		after, err := stored.SeqBefore(ctx, storage.Deletes, extent.Horizon(), state)
+		if err == nil {
+			err = h.loadTombstones(ctx, own, after, state.Head)
+		}
+		if err != nil {
 			return nil, fmt.Errorf("load the tombstones: %w", err)
 		}
 	}
@@ -110,20 +117,22 @@ func NewHub(ctx context.Context, log *storage.Log, slots *auth.Slots, options Op
 
 // Run delivers until ctx ends.
 func (h *Hub) Run(ctx context.Context) {
-	var running sync.WaitGroup
 	for _, shard := range h.shards {
-		running.Go(func() { h.tailLoop(ctx, shard) })
+		h.workers.Go(func() { h.tailLoop(ctx, shard) })
 	}
-	running.Go(func() { h.replayLoop(ctx) })
-	running.Go(func() { h.sweepLoop(ctx) })
-	running.Go(func() { h.slots.Run(ctx, h) })
-	running.Wait()
+	h.workers.Go(func() { h.replayLoop(ctx) })
+	h.workers.Go(func() { h.sweepLoop(ctx) })
+	h.workers.Go(func() { h.slots.Run(ctx, h) })
+	h.workers.Wait()
 }
 
 // catchUpTimeout is how long a request waits for the tail to reach what Redis has described.
 const catchUpTimeout = 2 * time.Second
 
-var errTailBehind = fmt.Errorf("%w: this node has not caught up with the log", storage.ErrUnavailable)
+var (
+	errTailBehind   = fmt.Errorf("%w: this node has not caught up with the log", storage.ErrUnavailable)
+	errEpochChanged = fmt.Errorf("%w: it has restarted or failed over since this node last looked", storage.ErrUnavailable)
+)
 
 // Ready returns an error unless storage answers and the node keeps up with it.
 func (h *Hub) Ready(ctx context.Context) error {
@@ -162,15 +171,25 @@ func (h *Hub) await(ctx context.Context, cursor storage.Cursor) error {
 			h.moved = make(chan struct{})
 		}
 		moved := h.moved
-		h.mu.Unlock()
-		select {
-		case <-moved:
-		case <-ctx.Done():
-		}
-		h.mu.Lock()
+		h.unlocked(func() {
+			select {
+			case <-moved:
+			case <-ctx.Done():
+			}
+		})
 	}
 	return nil
 }
+
+// unlocked gives up mu while work runs. Whatever mu guards may have changed when it returns.
+func (h *Hub) unlocked(work func()) {
+	h.mu.Unlock()
+	defer h.mu.Lock()
+	work()
+}
+
+// yield lets others have the hub in the middle of long work.
+func (h *Hub) yield() { h.unlocked(runtime.Gosched) }
 
 // announce wakes all who wait for the level or the state to change.
 func (h *Hub) announce() {

@@ -29,7 +29,7 @@ var (
 	stalled    = ending{label: "stalled", code: 4, retry: true, reason: "The connection took nothing for too long. Reconnect with your cursor."}
 	overtaken  = ending{label: "overtaken", code: 4, patient: true, reason: "Retention has trimmed events that the stream had not read. Reconnect with on_gap=skip to go on from the oldest kept."}
 	finished   = ending{label: "finished", code: 9, patient: true, reason: "The stream has reached the end of its range."}
-	lost       = ending{label: "history_lost", code: 10, patient: true, reason: "Storage has lost history up to this cursor. Reconnect with on_gap=skip to go on from what it kept."}
+	lost       = ending{label: "history_lost", code: 10, patient: true, reason: "Storage has lost history that this stream had passed, or was to end with. Reconnect with on_gap=skip to go on from what it kept."}
 
 	evicted = map[auth.Eviction]ending{
 		auth.Revoked:   {label: "token_revoked", code: 6, reason: "The token was revoked."},
@@ -152,15 +152,35 @@ func (r *reader) loseHistory(kept storage.Position) {
 	}
 }
 
-func (s *Stream) disconnect(why ending) { s.disconnectAt(why, s.cursor(nil)) }
+// FinishedMark starts the last cursor of an SSE stream that has reached its end.
+// EventSource comes back with it, and would otherwise be given the new head as its end.
+const FinishedMark = "Z"
+
+// finish ends a stream that has had all that is left of its range.
+func (s *Stream) finish() {
+	cursor := s.cursor(nil)
+	switch {
+	case s.cutShort && !s.skipGaps:
+		s.disconnect(lost)
+	case s.cutShort:
+		s.tellGap(gapLost, cursor, cursor)
+	}
+	if s.body.Form.SSE {
+		s.disconnectAt(finished, FinishedMark+cursor.String())
+	} else {
+		s.disconnectAt(finished, cursor.String())
+	}
+}
+
+func (s *Stream) disconnect(why ending) { s.disconnectAt(why, s.cursor(nil).String()) }
 
 // disconnectAt sends the last message, and closes the stream.
-func (s *Stream) disconnectAt(why ending, at storage.Cursor) {
+func (s *Stream) disconnectAt(why ending, cursor string) {
 	if s.closed {
 		return
 	}
 	buffer := s.begin()
-	buffer.AddDisconnect(wire.Disconnect{Code: why.code, StreamName: s.name, Reason: why.reason, Retry: why.retry}, s.feed.Shape, at.String())
+	buffer.AddDisconnect(wire.Disconnect{Code: why.code, StreamName: s.name, Reason: why.reason, Retry: why.retry}, s.feed.Shape, cursor)
 	buffer.Seal()
 	s.body.Sent(buffer, buffer.Segments[0])
 	s.close(why, s.body.End(append(s.pending, buffer.Bytes...)))

@@ -168,7 +168,7 @@ func (t *Ticket) greet(now time.Time) {
 	}
 	for i, shard := range s.hub.shards {
 		if shard.state.Epoch != t.span.start[i].Epoch {
-			s.disconnectAt(restarted, t.span.start)
+			s.disconnectAt(restarted, t.span.start.String())
 		}
 	}
 	switch {

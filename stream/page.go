@@ -33,6 +33,12 @@ func (p *page) fill(batches run, after, through uint64, maxEvents, maxBytes int)
 	}
 }
 
+// cutAfter ends the page with one of its events.
+func (p *page) cutAfter(i int) {
+	clear(p.events[i+1:])
+	p.events, p.last = p.events[:i+1], p.events[i].Seq
+}
+
 // countThrough returns how many of the events are at or before a sequence number.
 func (p *page) countThrough(seq uint64) int {
 	return sort.Search(len(p.events), func(i int) bool { return p.events[i].Seq > seq })

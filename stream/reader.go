@@ -53,7 +53,8 @@ func (r *reader) inHistory() bool { return r.pos < r.opened }
 // mayGoLive reports whether the reader is level. One with an end never goes
 // live, so that only the replay has to look for ends.
 func (r *reader) mayGoLive() bool {
-	return r.pos >= r.shard.level && !r.inHistory() && r.end == noEnd && r.stream.endTime == 0
+	s := r.stream
+	return r.pos >= r.shard.level && !r.inHistory() && r.end == noEnd && s.endTime == 0 && !s.feed.costly && !s.feed.changing()
 }
 
 // done reports whether the reader has had all of its range.
@@ -80,7 +81,7 @@ func (r *reader) awaitsTail() bool {
 // ready reports whether the reader can take a page of the replay now.
 func (r *reader) ready(now time.Time) bool {
 	return !r.stream.closed && !r.live && !r.stream.blocked() && !now.Before(r.restUntil) &&
-		r.pos < r.end && r.pos >= r.shard.trimmed(r.journal()) && !r.awaitsTail()
+		r.pos < r.end && r.pos >= r.shard.trimmed(r.journal()) && !r.awaitsTail() && !r.stream.feed.changing()
 }
 
 // limit returns the last event of a page that the reader may have.

@@ -24,7 +24,9 @@ func (t *tailer) refresh(ctx context.Context) error {
 	shard.observe(state)
 	t.tombstones.dropBefore(t.extent().Horizon())
 	if trimmed := shard.trimmed(storage.Events); trimmed > shard.level {
-		t.skipTo(trimmed)
+		if err := t.skipTo(ctx, trimmed); err != nil {
+			return err
+		}
 	}
 	if shard.away {
 		t.logger.Info("storage is back", "shard", shard.index)
@@ -47,14 +49,18 @@ func (t *tailer) resume(ctx context.Context, first *storage.Batch) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if _, known := t.shard.state.Survived(first.Epoch); known && t.shard.level == level && first.After > level {
-		t.skipTo(first.After)
+		return t.skipTo(ctx, first.After)
 	}
 	return nil
 }
 
 // skipTo moves the level over events that are gone. Live readers stay behind, to be told by the replay.
-func (t *tailer) skipTo(seq uint64) {
+func (t *tailer) skipTo(ctx context.Context, seq uint64) (err error) {
 	shard := t.shard
+	// Other shards may hold reposts of what the skipped deletes name.
+	if t.unlocked(func() { err = t.loadTombstones(ctx, shard, shard.level, seq) }); err != nil {
+		return err
+	}
 	t.logger.Warn("the log was trimmed before this node had read it", "shard", shard.index, "from", shard.level, "to", seq)
 	for _, stream := range t.streams {
 		if r := &stream.readers[shard.index]; r.live {
@@ -64,6 +70,7 @@ func (t *tailer) skipTo(seq uint64) {
 	t.dropRulesIf(func(*ruleSet) bool { return true }) // Any may have missed a change.
 	shard.ring.clear()
 	shard.level = seq
+	return nil
 }
 
 // changeEpoch follows Redis through a restart or a failover. Only readers that
@@ -80,11 +87,11 @@ func (t *tailer) changeEpoch(state storage.State) {
 		if !related || r.position() > shared {
 			r.loseHistory(state.At(shared))
 		}
-		if r.opened = min(r.opened, shared); r.end != noEnd {
-			r.end = min(r.end, shared)
+		if r.opened = min(r.opened, shared); r.end != noEnd && r.end > shared {
+			r.end, stream.cutShort = shared, true
 		}
 	}
-	t.dropRulesIf(func(set *ruleSet) bool { return !related || set.backlog != nil || set.asOf > shared })
+	t.dropRulesIf(func(set *ruleSet) bool { return !related || set.busy != nil || set.asOf > shared })
 	shard.state, shard.level = state, min(shard.level, shared)
 	t.wakeReplay()
 }
@@ -93,7 +100,7 @@ func (t *tailer) changeEpoch(state storage.State) {
 func (t *tailer) dropRulesIf(stale func(*ruleSet) bool) {
 	for _, set := range t.ruleSets {
 		if t.shard.index == 0 && stale(set) {
-			t.dropRules(set, errTailBehind)
+			t.dropRules(set)
 		}
 	}
 }

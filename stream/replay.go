@@ -13,8 +13,9 @@ const (
 	replayPageBytes = 256 << 10
 	// A page has at most a window of events, which follows what its reader takes.
 	minWindow, maxWindow = 16, 4096
-	// The replay lets the tail in after this many writes.
-	writesEachTurn = 128
+	// The replay lets the tail in after it has matched for this long, and after this many writes.
+	replayMatchTime = 3 * time.Millisecond
+	writesEachTurn  = 128
 )
 
 // replayer is the state of the one goroutine that serves the readers that are behind.
@@ -91,7 +92,7 @@ func (r *reader) advance() {
 	switch trimmed := r.shard.trimmed(r.journal()); {
 	case r.done():
 		if s.done() {
-			s.disconnect(finished)
+			s.finish()
 		}
 	case r.pos < trimmed:
 		r.missTrimmed(trimmed)
@@ -110,24 +111,38 @@ func (p *replayer) lead(ctx context.Context, leader *reader) {
 	leader.served, round.shard = p.rounds, shard
 	journal, history, epoch := leader.journal(), leader.inHistory(), shard.state.Epoch
 
+	joins := func(r *reader, now time.Time) bool {
+		feed := r.stream.feed
+		return r.shard == shard && r.pos >= round.page.after && r.pos < round.page.last && r.inHistory() == history && r.journal() == journal &&
+			(feed == leader.stream.feed || !feed.costly && !leader.stream.feed.costly) && r.ready(now)
+	}
+
 	err := p.load(ctx, leader, &round.page)
+	// The members are those from before the tombstones are looked up: a later
+	// one may have opened after a delete that the look-up does not cover.
+	now := time.Now()
+	for _, r := range p.behind {
+		if err == nil && joins(r, now) {
+			round.members = append(round.members, r)
+		}
+	}
 	if err == nil && history {
 		err = p.withhold(ctx, shard, &round.page)
+		now = time.Now()
+		round.members = slices.DeleteFunc(round.members, func(r *reader) bool { return !joins(r, now) })
 	}
 	if err != nil || shard.state.Epoch != epoch {
 		p.logger.Debug("a replay waits for storage", "error", err)
 		leader.restUntil = time.Now().Add(retryAfter)
 		return
 	}
-
-	now := time.Now()
-	for _, r := range p.behind {
-		if r.shard == shard && r.pos >= round.page.after && r.pos < round.page.last &&
-			r.inHistory() == history && r.journal() == journal && r.ready(now) {
-			round.members = append(round.members, r)
+	p.serve(round, now)
+	if leader.stream.feed.costly {
+		restUntil := time.Now().Add(costlyRest * time.Since(now))
+		for _, r := range round.members {
+			r.restUntil, r.stream.slow = restUntil, true
 		}
 	}
-	p.serve(round, now)
 }
 
 // serve matches a round's page for its members and writes to them.
@@ -141,7 +156,7 @@ func (p *replayer) serve(round *round, now time.Time) {
 		r.served, r.skipFirstGap = p.rounds, false
 		r.warn(now)
 	}
-	p.match(round)
+	p.match(round, replayMatchTime)
 	for _, r := range round.members {
 		r.stream.feed.lanes[replayLane].members--
 	}
@@ -192,19 +207,19 @@ func (p *replayer) load(ctx context.Context, r *reader, into *page) error {
 	return nil
 }
 
-func (p *replayer) fetch(ctx context.Context, shard *shard, journal storage.Journal, after uint64) (run, error) {
+func (p *replayer) fetch(ctx context.Context, shard *shard, journal storage.Journal, after uint64) (batches run, err error) {
 	if shard.away {
 		return nil, storage.ErrUnavailable
 	}
 	epoch := shard.state.Epoch
-	p.mu.Unlock()
-	batches, state, err := shard.Read(ctx, journal, after, replayPageBytes)
-	if err == nil {
-		err = p.linkOriginals(ctx, shard, batches)
-	}
-	p.mu.Lock()
+	var state storage.State
+	p.unlocked(func() {
+		if batches, state, err = shard.Read(ctx, journal, after, replayPageBytes); err == nil {
+			err = p.linkOriginals(ctx, shard, batches)
+		}
+	})
 	if err == nil && (state.Epoch != epoch || shard.state.Epoch != epoch) {
-		err = errTailBehind
+		err = errEpochChanged
 	}
 	shard.observe(state)
 	return batches, err

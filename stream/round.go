@@ -1,8 +1,8 @@
 package stream
 
 import (
-	"runtime"
 	"slices"
+	"time"
 
 	"firehose/filters"
 	"firehose/storage"
@@ -30,6 +30,9 @@ type round struct {
 	// touched holds the feeds that have hits, and members the readers to write to.
 	touched []*feed
 	members []*reader
+	// costly holds the feeds that audit has found in this round.
+	costly []*feed
+	audit  audit
 
 	// What the round knows of the event that it is matching.
 	event       *storage.Event
@@ -49,7 +52,7 @@ func (r *round) reset() {
 	clear(r.touched)
 	clear(r.members)
 	clear(r.page.events)
-	r.touched, r.members, r.event = r.touched[:0], r.members[:0], nil
+	r.touched, r.members, r.costly, r.event = r.touched[:0], r.members[:0], nil, nil
 }
 
 // serves reports whether a feed has a stream in this round.
@@ -84,21 +87,26 @@ func (r *round) shape(shape wire.Shape, namesRules bool) string {
 	return r.shaped[shape]
 }
 
-// match sorts a round's page into the hits of its feeds.
-func (h *Hub) match(r *round) {
+// match sorts a round's page into the hits of its feeds. It cuts the page short
+// once it has taken budget, and in the live lane after a change of rules, which it returns.
+func (h *Hub) match(r *round, budget time.Duration) (change *storage.Event) {
 	everyStatus, everyDelete := r.served(h.everyStatus), r.served(h.everyDelete)
-	indexed := r.lane == liveLane || r.hasIndexedMember()
+	indexed := len(h.feeds) > len(h.everyStatus) && (r.lane == liveLane || r.hasIndexedMember())
 	wanted, found := r.wanted, r.found
-	for _, event := range r.page.events {
+	started := time.Now()
+	var spent time.Duration
+	for i, event := range r.page.events {
+		if spent > budget {
+			r.page.cutAfter(i - 1)
+			break
+		}
 		r.event, r.shaped = event, [len(r.shaped)]string{}
 		subject := &event.Event
 		switch {
-		case event.Kind == status.KindRules:
-			if r.lane == liveLane && r.shard.index == 0 {
-				h.changeRules(event)
-			}
-			continue
-		case r.shard.IsCopy(subject):
+		case event.Kind == status.KindRules && r.lane == liveLane && r.shard.index == 0:
+			r.page.cutAfter(i)
+			return event
+		case event.Kind == status.KindRules || r.shard.IsCopy(subject):
 			continue
 		case event.Kind.IsRemoval():
 			r.matchEveryDelete(everyDelete)
@@ -115,12 +123,18 @@ func (h *Hub) match(r *round) {
 		if indexed {
 			r.subject.Reset(subject)
 			h.index.Match(&r.subject, wanted, found)
+			now := time.Since(started)
+			r.costly, spent = append(r.costly, r.audit.finish(now-spent, len(subject.JSON))...), now
 			r.hitRuleFeeds()
 		}
 	}
+	return nil
 }
 
 func (r *round) wanted(t target) bool {
+	if r.audit.active {
+		r.audit.judge(t)
+	}
 	if t.rule == nil {
 		return r.wants(t.feed)
 	}
@@ -128,6 +142,9 @@ func (r *round) wanted(t target) bool {
 }
 
 func (r *round) found(t target) {
+	if r.audit.active {
+		r.audit.judge(target{}) // Shaping the event is no cost of this filter's.
+	}
 	if t.rule == nil {
 		r.hit(t.feed, "")
 		return
@@ -209,11 +226,4 @@ func (r *round) hasIndexedMember() bool {
 		}
 	}
 	return false
-}
-
-// yield lets others have the hub in the middle of long work.
-func (h *Hub) yield() {
-	h.mu.Unlock()
-	runtime.Gosched()
-	h.mu.Lock()
 }

@@ -63,7 +63,7 @@ func TestALiveRoundAllocatesNothingForAnEventOrAStream(t *testing.T) {
 			}
 		}
 		h.live.page.fill(run{batch}, 0, events, math.MaxInt, livePageBytes)
-		h.liveRound(&h.live)
+		h.liveRound(t.Context(), &h.live)
 	})
 	if allocations > 8 || out.writes != (runs+1)*streams {
 		t.Errorf("a round makes %v allocations and %d writes, want a few and %d", allocations, out.writes/(runs+1), streams)

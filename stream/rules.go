@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -13,8 +14,9 @@ import (
 )
 
 const (
-	// The rules are read, and put in the index, this many at a time.
-	rulesEachStep       = 1000
+	// Rules are read this many at a time, and go in and out of the index this many between yields.
+	rulesEachPage, rulesEachTurn = 1000, 100
+
 	matchingRulesMember = "matching_rules"
 )
 
@@ -27,12 +29,18 @@ type StoredRules struct {
 	Unanchored bool
 }
 
-// ErrNoRules refuses a stream of stored rules when there are none.
-var ErrNoRules = errors.New("the token has no stored rules: add some with POST /2/tweets/search/stream/rules")
+var (
+	// ErrNoRules refuses a stream of stored rules when there are none.
+	ErrNoRules = errors.New("the token has no stored rules: add some with POST /2/tweets/search/stream/rules")
+
+	errRulesStale = fmt.Errorf("%w: this node must load the stored rules again", storage.ErrUnavailable)
+)
 
 // ruleSet is a token's rules in the index, for as long as a stream uses them.
-// It is loaded once, and then follows the changes in the log, in their place
-// among the events.
+//
+// It is loaded once, and then follows the changes in the log. A small change is
+// made as the live round comes to it. Loading and large changes are work for a
+// goroutine, so that other streams go on; the set's own wait, and then catch up.
 type ruleSet struct {
 	StoredRules
 	sampleKey []byte
@@ -40,11 +48,11 @@ type ruleSet struct {
 	users int
 	feeds []*feed
 
-	// loaded is closed once the set is complete, or err says why it never will be.
-	loaded chan struct{}
-	err    error
-	// backlog holds the changes that pass while the set loads. It is nil afterwards.
+	// busy is nil unless that goroutine runs, and is closed when it has worked off the backlog.
+	busy    chan struct{}
 	backlog []storage.RuleChange
+	// err says why the set has been dropped.
+	err error
 	// asOf is the last event of the first shard that the set depends on.
 	asOf uint64
 
@@ -69,24 +77,19 @@ func (h *Hub) holdRules(ctx context.Context, stored StoredRules, extent storage.
 		return nil, err
 	}
 	h.mu.Lock()
-	set, known := h.ruleSets[stored]
-	if !known {
-		set = &ruleSet{
-			StoredRules: stored, sampleKey: sampleKey, loaded: make(chan struct{}), backlog: []storage.RuleChange{},
-			rules: make(map[string]*rule), refused: make(map[string]error),
-		}
+	defer h.mu.Unlock()
+	set := h.ruleSets[stored]
+	if set == nil {
+		set = &ruleSet{StoredRules: stored, sampleKey: sampleKey, rules: make(map[string]*rule), refused: make(map[string]error)}
 		h.ruleSets[stored] = set
+		h.workOn(context.WithoutCancel(ctx), set, h.loadRules) // Others may come to wait for it too.
 	}
 	set.users++
-	h.mu.Unlock()
-	if !known {
-		h.loadRules(context.WithoutCancel(ctx), set) // Others may be waiting for it too.
+	err = h.await(ctx, extent.Head()[:1])
+	if busy := set.busy; busy != nil {
+		h.unlocked(func() { <-busy })
 	}
-	<-set.loaded
-
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if err = h.await(ctx, extent.Head()[:1]); err == nil {
+	if err == nil {
 		err = set.unusable()
 	}
 	if err != nil {
@@ -100,143 +103,176 @@ func (s *ruleSet) unusable() error {
 	for id, refusal := range s.refused {
 		return fmt.Errorf("stored rule %s does not suit this token: %w", id, refusal)
 	}
-	if s.err == nil && len(s.rules) == 0 {
+	if s.err == nil && s.busy == nil && len(s.rules) == 0 {
 		return ErrNoRules
 	}
 	return s.err
 }
 
-// loadRules reads a set page by page. A change in between may be half seen,
-// so the set then takes every change that the log has had since it began.
-func (h *Hub) loadRules(ctx context.Context, set *ruleSet) {
-	defer close(set.loaded)
-	state, err := h.readRules(ctx, set)
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if err == nil {
-		err = h.await(ctx, storage.Cursor{state.At(state.Head)})
-	}
-	if err != nil {
-		h.dropRules(set, err)
-		return
-	}
-	for _, change := range set.backlog {
-		h.changeSet(set, change)
-	}
-	set.backlog, set.asOf = nil, h.shards[0].level
-}
-
-func (h *Hub) readRules(ctx context.Context, set *ruleSet) (storage.State, error) {
-	for after, more := "", true; more; more = after != "" {
-		page, next, err := h.log.Rules(ctx, set.Name, after, rulesEachStep)
-		if err != nil {
-			return storage.State{}, err
-		}
-		compiled := set.compile(page)
-		h.mu.Lock()
-		h.addRules(set, compiled)
-		h.mu.Unlock()
-		after = next
-	}
-	return h.shards[0].State(ctx)
-}
-
-type compiledRule struct {
-	storage.Rule
-	filter filters.Filter
-	err    error
-}
-
-// compile applies no limits: a rule was held to those of the node that took it.
-func (s *ruleSet) compile(rules []storage.Rule) []compiledRule {
-	compiled := make([]compiledRule, len(rules))
-	for i, stored := range rules {
-		compiled[i].Rule = stored
-		compiled[i].filter, compiled[i].err = filters.ParseRule(stored.Value, s.FoldAccents,
-			filters.Options{SampleKey: s.sampleKey, Unanchored: s.Unanchored})
-	}
-	return compiled
-}
-
-func (h *Hub) addRules(set *ruleSet, rules []compiledRule) {
-	for _, compiled := range rules {
-		switch {
-		case compiled.err != nil:
-			set.refused[compiled.ID] = compiled.err
-		case set.rules[compiled.ID] == nil:
-			added := &rule{set: set, item: wire.MatchingRule(compiled.ID, compiled.Tag)}
-			added.entry = h.index.Add(compiled.filter, target{rule: added})
-			set.rules[compiled.ID] = added
-		}
-	}
-}
-
-func (h *Hub) removeRule(set *ruleSet, id string) {
-	if removed := set.rules[id]; removed != nil {
-		h.index.Remove(removed.entry)
-	}
-	delete(set.rules, id)
-	delete(set.refused, id)
-}
-
-func (h *Hub) clearRules(set *ruleSet) {
-	for id := range set.rules {
-		h.removeRule(set, id)
-	}
-	clear(set.refused)
-}
-
-func (h *Hub) changeSet(set *ruleSet, change storage.RuleChange) {
-	if change.Clear {
-		h.clearRules(set)
-	}
-	for _, id := range change.Removed {
-		h.removeRule(set, id)
-	}
-	h.addRules(set, set.compile(change.Added))
-}
-
-// changeRules applies a change as the live round comes to it.
-func (h *Hub) changeRules(event *storage.Event) {
-	if len(h.ruleSets) == 0 {
-		return
-	}
-	change, err := storage.RuleChangeOf(event)
-	if err != nil {
-		h.logger.Error("cannot read a change of rules", "error", err)
-		return
-	}
-	for _, set := range h.ruleSets {
-		switch {
-		case set.Name != change.Name:
-		case set.backlog != nil:
-			set.backlog = append(set.backlog, change)
-		default:
-			h.changeSet(set, change)
-			set.asOf = event.Seq
-		}
-	}
-}
-
 func (h *Hub) releaseRules(set *ruleSet) {
-	if set.users--; set.users == 0 {
-		h.clearRules(set)
-		h.dropRules(set, nil)
+	if set.users--; set.users > 0 {
+		return
 	}
+	h.dropRules(set)
+	busy := set.busy
+	h.workers.Go(func() {
+		if busy != nil {
+			<-busy
+		}
+		h.mu.Lock()
+		defer h.mu.Unlock()
+		h.applyChange(set, compiledChange{clear: true}, h.yield)
+	})
 }
 
 // dropRules keeps new streams from a set, and ends those that use it. They
 // reconnect, and so load it again.
-func (h *Hub) dropRules(set *ruleSet, cause error) {
-	if h.ruleSets[set.StoredRules] != set {
+func (h *Hub) dropRules(set *ruleSet) {
+	if set.err != nil {
 		return
 	}
 	delete(h.ruleSets, set.StoredRules)
-	set.err = cause
-	for _, shared := range slices.Clone(set.feeds) {
-		for _, s := range slices.Clone(shared.streams) {
-			s.disconnect(rulesStale)
+	set.err = errRulesStale
+	for _, s := range set.streams() {
+		s.disconnect(rulesStale)
+	}
+}
+
+func (s *ruleSet) streams() (streams []*Stream) {
+	for _, shared := range s.feeds {
+		streams = append(streams, shared.streams...)
+	}
+	return streams
+}
+
+// changeRules takes a change that the live round has just come to.
+func (h *Hub) changeRules(ctx context.Context, event *storage.Event) {
+	change, err := storage.RuleChangeOf(event)
+	for _, set := range h.ruleSets {
+		switch {
+		case err != nil:
+			h.dropRules(set)
+		case set.Name != change.Name:
+		case set.busy == nil && !change.Apart:
+			set.asOf = event.Seq
+			h.applyChange(set, set.compile(change), func() {})
+		default:
+			set.asOf, set.backlog = event.Seq, append(set.backlog, change)
+			h.workOn(ctx, set, nil)
 		}
+	}
+}
+
+// workOn starts a set's goroutine unless it runs. first, if not nil, comes before the backlog.
+func (h *Hub) workOn(ctx context.Context, set *ruleSet, first func(context.Context, *ruleSet) error) {
+	if set.busy != nil {
+		return
+	}
+	set.busy = make(chan struct{})
+	for _, s := range set.streams() {
+		s.leaveLive()
+	}
+	h.workers.Go(func() {
+		h.mu.Lock()
+		defer h.mu.Unlock()
+		var err error
+		if first != nil {
+			err = first(ctx, set)
+		}
+		for ; err == nil && set.err == nil && len(set.backlog) > 0; set.backlog = set.backlog[1:] {
+			change := set.backlog[0]
+			err = h.changeSet(set, func() (storage.RuleChange, error) { return h.log.WholeChange(ctx, change) })
+		}
+		if err != nil {
+			h.logger.Warn("cannot follow a token's rules", "token", set.Name, "error", err)
+			h.dropRules(set)
+		}
+		close(set.busy)
+		set.busy, set.backlog = nil, nil
+		h.wakeReplay()
+	})
+}
+
+// loadRules reads a set page by page. A change in between may be half seen, so
+// it then waits until every change since it began is in the backlog.
+func (h *Hub) loadRules(ctx context.Context, set *ruleSet) (err error) {
+	for after, more := "", true; more && err == nil; more = after != "" {
+		err = h.changeSet(set, func() (page storage.RuleChange, err error) {
+			page.Added, after, err = h.log.Rules(ctx, set.Name, after, rulesEachPage)
+			return page, err
+		})
+	}
+	if err != nil {
+		return err
+	}
+	var state storage.State
+	if h.unlocked(func() { state, err = h.shards[0].State(ctx) }); err != nil {
+		return err
+	}
+	set.asOf = max(set.asOf, state.Head)
+	return h.await(ctx, storage.Cursor{state.At(state.Head)})
+}
+
+// changeSet reads and compiles a change without the lock, and applies it in turns.
+func (h *Hub) changeSet(set *ruleSet, read func() (storage.RuleChange, error)) (err error) {
+	var compiled compiledChange
+	h.unlocked(func() {
+		var change storage.RuleChange
+		change, err = read()
+		compiled = set.compile(change)
+	})
+	h.applyChange(set, compiled, h.yield)
+	return err
+}
+
+type compiledChange struct {
+	clear   bool
+	removed []string
+	added   []compiledRule
+}
+
+type compiledRule struct {
+	id, item string
+	filter   filters.Filter
+	err      error
+}
+
+// compile applies no limits: a rule was held to those of the node that took it.
+func (s *ruleSet) compile(change storage.RuleChange) compiledChange {
+	compiled := compiledChange{clear: change.Clear, removed: change.Removed}
+	for _, stored := range change.Added {
+		filter, err := filters.ParseRule(stored.Value, s.FoldAccents, filters.Options{SampleKey: s.sampleKey, Unanchored: s.Unanchored})
+		compiled.added = append(compiled.added, compiledRule{stored.ID, wire.MatchingRule(stored.ID, stored.Tag), filter, err})
+	}
+	return compiled
+}
+
+// applyChange changes a set and the index, and calls between after each turn's worth of rules.
+func (h *Hub) applyChange(set *ruleSet, change compiledChange, between func()) {
+	if change.clear {
+		change.removed = slices.Collect(maps.Keys(set.rules))
+		clear(set.refused)
+	}
+	for turn := range slices.Chunk(change.removed, rulesEachTurn) {
+		for _, id := range turn {
+			if removed := set.rules[id]; removed != nil {
+				h.index.Remove(removed.entry)
+			}
+			delete(set.rules, id)
+			delete(set.refused, id)
+		}
+		between()
+	}
+	for turn := range slices.Chunk(change.added, rulesEachTurn) {
+		for _, compiled := range turn {
+			if compiled.err != nil {
+				set.refused[compiled.id] = compiled.err
+			} else if set.rules[compiled.id] == nil {
+				added := &rule{set: set, item: compiled.item}
+				added.entry, set.rules[compiled.id] = h.index.Add(compiled.filter, target{rule: added}), added
+			}
+		}
+		between()
 	}
 }
 

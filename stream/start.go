@@ -9,7 +9,8 @@ import (
 )
 
 // Range says where in the log a stream starts and ends. Of the starts, the
-// first that is set counts; without one, the stream starts now.
+// first that is set counts; without one, the stream starts now. Nothing from
+// before StartTime is carried in any case.
 type Range struct {
 	Cursor    storage.Cursor
 	Oldest    bool
@@ -46,7 +47,7 @@ func (e *ExpiredError) Error() string {
 type span struct {
 	start storage.Cursor
 	ends  []uint64
-	// startTime and endTime are those bounds that have not come yet.
+	// startTime and endTime are those bounds that start and ends do not settle.
 	startTime, endTime int64
 	// gapReason is set if the stream starts with a gap, from asked.
 	gapReason string
@@ -105,6 +106,7 @@ func (s *span) layStart(ctx context.Context, in *shard, r Range, journal storage
 	trimmed := state.Trimmed(journal)
 	switch startTime := r.StartTime.UnixMilli(); {
 	case r.Cursor != nil:
+		s.startTime = max(0, startTime) // The cursor may be from before it.
 		return s.layPosition(r.Cursor[in.index], trimmed.Seq, state)
 	case r.Oldest:
 		return 0, nil

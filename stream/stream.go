@@ -16,7 +16,7 @@ type Stream struct {
 	name string
 	// Which notices the client has asked for, and whether it goes on past lost history.
 	checkpoints, warnings, skipGaps bool
-	// startTime and endTime are bounds that had not come on connecting, in Unix milliseconds, or zero.
+	// startTime and endTime are bounds that the readers' positions do not settle, in Unix milliseconds, or zero.
 	startTime, endTime int64
 
 	feed *feed
@@ -27,6 +27,8 @@ type Stream struct {
 	pacer   *pacer
 	// slow is set once the client, or its rate cap, has held the stream back.
 	slow bool
+	// cutShort is set if storage has lost the end of the stream's range.
+	cutShort bool
 
 	sink sink.Sink
 	body wire.Body
@@ -48,6 +50,16 @@ func (s *Stream) cursor(cursor storage.Cursor) storage.Cursor {
 }
 
 func (s *Stream) blocked() bool { return len(s.pending) > 0 }
+
+// leaveLive hands the stream to the replay where it stands.
+func (s *Stream) leaveLive() {
+	for i := range s.readers {
+		if r := &s.readers[i]; r.live {
+			r.nextTime = r.shard.state.Now
+			r.fallBehind(r.position())
+		}
+	}
+}
 
 func (s *Stream) done() bool {
 	for i := range s.readers {

@@ -15,6 +15,8 @@ const (
 	retryAfter = 200 * time.Millisecond
 
 	livePageBytes = 1 << 20
+	// liveMatchTime is how long a live round may match before it delivers what it has.
+	liveMatchTime = 20 * time.Millisecond
 
 	// A write to a socket costs about 8 µs however small. Rounds are spaced by
 	// twice what their writes cost, so that with many readers one write carries
@@ -69,7 +71,7 @@ func (t *tailer) step(ctx context.Context) error {
 		return err
 	}
 	started := time.Now()
-	writes := t.deliver(batches)
+	writes := t.deliver(ctx, batches)
 	if wait := min(time.Duration(writes)*spacingEachWrite, maxSpacing) - time.Since(started); wait >= minSpacing {
 		pause(ctx, wait)
 	}
@@ -142,7 +144,7 @@ func (t *tailer) awaitRules(ctx context.Context, batches run) error {
 }
 
 // deliver gives batches to the live readers, and returns how many writes that took.
-func (t *tailer) deliver(batches run) (writes int) {
+func (t *tailer) deliver(ctx context.Context, batches run) (writes int) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	shard := t.shard
@@ -153,7 +155,7 @@ func (t *tailer) deliver(batches run) (writes int) {
 	for shard.level < batches.last() {
 		t.live.shard = shard
 		t.live.page.fill(batches, shard.level, batches.last(), math.MaxInt, livePageBytes)
-		writes += t.liveRound(&t.live)
+		writes += t.liveRound(ctx, &t.live)
 		t.announce()
 		if shard.level < batches.last() {
 			t.yield()
@@ -163,9 +165,9 @@ func (t *tailer) deliver(batches run) (writes int) {
 	return writes
 }
 
-func (h *Hub) liveRound(round *round) (writes int) {
+func (h *Hub) liveRound(ctx context.Context, round *round) (writes int) {
 	defer round.reset()
-	h.match(round)
+	change := h.match(round, liveMatchTime)
 	for _, feed := range round.touched {
 		for _, stream := range feed.streams {
 			if r := &stream.readers[round.shard.index]; r.live {
@@ -175,5 +177,14 @@ func (h *Hub) liveRound(round *round) (writes int) {
 	}
 	round.shard.level = round.page.last
 	h.dispatch(round, round.members)
+	for _, feed := range round.costly {
+		for _, stream := range feed.streams {
+			h.logger.Warn("a filter is too costly to stay live", "connection", stream.id, "token", stream.name)
+			stream.leaveLive()
+		}
+	}
+	if change != nil {
+		h.changeRules(ctx, change)
+	}
 	return len(round.members)
 }

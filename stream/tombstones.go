@@ -33,20 +33,19 @@ type generation struct {
 	hasAuthors      bool
 }
 
-func (t *tombstones) load(ctx context.Context, shard *storage.Shard, state storage.State, horizon int64) error {
-	after, err := shard.SeqBefore(ctx, storage.Deletes, horizon, state)
-	if err != nil {
-		return err
-	}
-	for after < state.Head {
+// loadTombstones takes in those of a shard's deletes journal between two sequence numbers. It takes the lock.
+func (h *Hub) loadTombstones(ctx context.Context, shard *shard, after, through uint64) error {
+	for after < through {
 		batches, _, err := shard.Read(ctx, storage.Deletes, after, replayPageBytes)
 		if err != nil || len(batches) == 0 {
 			return err
 		}
+		h.mu.Lock()
 		for _, batch := range batches {
-			t.add(batch)
-			after = batch.Last
+			h.tombstones.add(batch)
 		}
+		h.mu.Unlock()
+		after = run(batches).last()
 	}
 	return nil
 }
@@ -128,19 +127,18 @@ func (h *Hub) withhold(ctx context.Context, shard *shard, p *page) error {
 	if len(suspects) == 0 {
 		return nil
 	}
-	h.mu.Unlock()
-	deleted, err := shard.Tombstones(ctx, suspects)
 	var state storage.State
-	if err == nil {
-		// A tombstone that has expired took this page with it, which the state shows.
-		state, err = shard.State(ctx)
-	}
-	if err == nil {
-		p.events = without(p.events, deleted)
-	}
-	h.mu.Lock()
+	var err error
+	h.unlocked(func() {
+		var deleted storage.Tombstones
+		if deleted, err = shard.Tombstones(ctx, suspects); err == nil {
+			p.events = without(p.events, deleted)
+			// A tombstone that has expired took this page with it, which the state shows.
+			state, err = shard.State(ctx)
+		}
+	})
 	if err == nil && state.Epoch != shard.state.Epoch {
-		return errTailBehind
+		return errEpochChanged
 	}
 	shard.observe(state)
 	return err

@@ -119,7 +119,13 @@ func TestOneServerOwnsADataDirectory(t *testing.T) {
 	if said := firehose(t, "serve", "--data", s.data, "--listen", "127.0.0.1:0").fail(); !strings.Contains(said, "another firehose is serving") {
 		t.Error(said)
 	}
-	s.Ingest(apitest.Status(1, "still here"))
+	// A copy of it names the same socket, and is another directory all the same.
+	pid, copied := s.redisPID(), t.TempDir()
+	program(t, "cp", filepath.Join(s.data, "redis.address"), copied).succeed()
+	firehose(t, "token", "list", "--data", copied).succeed()
+	if s.Ingest(apitest.Status(1, "still here")); s.redisPID() != pid {
+		t.Error("a command on the copy has stopped the original's Redis")
+	}
 }
 
 func TestTokensWorkWithoutAServer(t *testing.T) {

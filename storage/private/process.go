@@ -132,7 +132,7 @@ func (p *process) stop() {
 
 // stopOrphan ends a server that outlived its owner, as it can where the kernel does not end it.
 func (s *Server) stopOrphan(ctx context.Context) error {
-	for s.listening() {
+	for s.listening() && s.servesOwnDirectory(ctx) {
 		_ = s.command(ctx, "SHUTDOWN") // Success has no reply.
 		if !pause(ctx, lockPoll) {
 			return ctx.Err()
@@ -146,8 +146,21 @@ func (s *Server) listening() bool {
 	return err == nil && conn.Close() == nil
 }
 
+// servesOwnDirectory is false in a copy of a directory, whose address is the original's.
+func (s *Server) servesOwnDirectory(ctx context.Context) bool {
+	client := s.newClient()
+	defer client.Close()
+	theirs, theirErr := os.Stat(client.ConfigGet(ctx, "dir").Val()["dir"])
+	ours, ourErr := os.Stat(s.dir)
+	return theirErr == nil && ourErr == nil && os.SameFile(theirs, ours)
+}
+
+func (s *Server) newClient() *redis.Client {
+	return redis.NewClient(&redis.Options{Network: "unix", Addr: s.socket, MaxRetries: -1, DialerRetries: 1})
+}
+
 func (s *Server) command(ctx context.Context, name string) error {
-	client := redis.NewClient(&redis.Options{Network: "unix", Addr: s.socket, MaxRetries: -1, DialerRetries: 1})
+	client := s.newClient()
 	defer client.Close()
 	return client.Do(ctx, name).Err()
 }

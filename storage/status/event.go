@@ -1,6 +1,7 @@
 package status
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 )
@@ -46,7 +47,8 @@ type Event struct {
 	JSON string
 	// Embedded lists the statuses that a status reposts or quotes, at any depth.
 	Embedded []Ref
-	// DeletedAt is the time of a delete in Unix milliseconds.
+	// DeletedAt is the time of a delete in Unix milliseconds. A notice has one, which
+	// is not stored, if it is known when it took effect.
 	DeletedAt int64
 	// Identity is to a notice what ID is to a status: the log takes it once. It is not stored.
 	Identity ID
@@ -88,5 +90,5 @@ func (e *Event) JSONWithout(member string) string {
 	if !strings.Contains(e.JSON, member) {
 		return e.JSON
 	}
-	return reparse(e.JSON, omissions{member: member}).JSON
+	return cmp.Or(reparse(e.JSON, omissions{member: member}).JSON, e.JSON)
 }

@@ -68,6 +68,8 @@ func (p *Parser) readStatus(object *statusObject) bool {
 			status.IsQuote = p.raw() == "true" || status.IsQuote
 		case "coordinates":
 			status.Point = p.readPoint()
+		case "geo":
+			status.HasGeo = p.raw() != "null"
 		case "place":
 			status.Place = p.readPlace()
 		case "retweeted_status":
@@ -210,7 +212,8 @@ func (p *Parser) readDate(member *members) (_ time.Time, kept bool) {
 		return parsed, true
 	}
 	parsed, err := time.Parse(time.RFC3339, date)
-	if err != nil {
+	// An offset can carry a time into a year that the v1.1 form cannot write.
+	if year := parsed.UTC().Year(); err != nil || year < 0 || year > 9999 {
 		p.failValue(`a time like "Mon Jan 02 15:04:05 -0700 2006" or "2006-01-02T15:04:05Z"`)
 	}
 	p.replace(p.spanOf(value), `"`+parsed.UTC().Format(time.RubyDate)+`"`)

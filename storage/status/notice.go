@@ -19,8 +19,9 @@ type noticeObject struct {
 	name     string
 	id, user idPair
 	// end is where its closing brace stands.
-	end   int
-	timed bool
+	end int
+	// unixMilli is its own time, or zero.
+	unixMilli int64
 }
 
 // NewUserNotice returns the user_delete or user_protect event for a user. identity tells it from any other.
@@ -30,7 +31,7 @@ func NewUserNotice(kind Kind, user, identity ID, unixMilli int64) Event {
 		name = "user_protect"
 	}
 	return Event{
-		Kind: kind, Author: user, Identity: identity,
+		Kind: kind, Author: user, Identity: identity, DeletedAt: unixMilli,
 		JSON: `{"` + name + `":{"id":` + user.String() + `,"id_str":"` + user.String() +
 			`","timestamp_ms":"` + strconv.FormatInt(unixMilli, 10) + `"}}`,
 	}
@@ -43,7 +44,7 @@ func (p *Parser) readNotice(name string) *noticeObject {
 	notice := &noticeObject{name: name}
 	for p.more() {
 		if member := p.str(); member == "timestamp_ms" {
-			notice.timed = p.reference() != 0
+			notice.unixMilli = int64(p.reference())
 		} else {
 			p.readIDs(member, &notice.id, &notice.user)
 		}
@@ -76,9 +77,12 @@ func (p *Parser) noticeEvent(notice *noticeObject) (Event, error) {
 	if user != 0 {
 		p.settleID(notice.end, notice.user, "user_id", user)
 	}
-	event.JSON = oneLine(p.edited())
+	event.JSON, event.DeletedAt = oneLine(p.edited()), notice.unixMilli
+	if event.Kind == KindUserDelete {
+		event.DeletedAt = cmp.Or(notice.unixMilli, p.Now.UnixMilli()) // Nothing of the account can be from after it.
+	}
 	// Without a time, a notice that looks like an earlier one may still be news.
-	if notice.timed {
+	if notice.unixMilli != 0 {
 		event.Identity = HashID([]byte(event.JSON))
 	} else {
 		event.Identity = p.NewID()

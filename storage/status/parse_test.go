@@ -72,15 +72,16 @@ func TestABadLineIsRefusedWithItsCause(t *testing.T) {
 		`{"text":5,` + user + `}`:               `"text" must be a string`,
 		`{"text":"hi"}`:                         "no author",
 		`{"text":"hi","user":"ada"}`:            `"user" must be an object`,
-		`{"text":"hi","user":{"id":7,"protected":"true"}}`:          `"user.protected" must be true or false`,
-		`{"text":"hi","id":1.5e18,` + user + `}`:                    `"id" must be a decimal integer`,
-		`{"text":"hi","id_str":"9223372036854775808",` + user + `}`: `"id_str" must be a decimal integer`,
-		`{"text":"hi","id":-1,` + user + `}`:                        `"id" must be a decimal integer`,
-		`{"text":"hi","created_at":"01/02/2024",` + user + `}`:      `"created_at" must be a time`,
-		`{"x":` + nested(64) + `,` + whole + `}`:                    "limit of 64",
-		strings.Repeat(`{"quoted_status":`, 70):                     "limit of 64",
-		`{"delete":{"status":{}}}`:                                  "names no status",
-		`{"scrub_geo":{}}`:                                          "names nobody",
+		`{"text":"hi","user":{"id":7,"protected":"true"}}`:                    `"user.protected" must be true or false`,
+		`{"text":"hi","id":1.5e18,` + user + `}`:                              `"id" must be a decimal integer`,
+		`{"text":"hi","id_str":"9223372036854775808",` + user + `}`:           `"id_str" must be a decimal integer`,
+		`{"text":"hi","id":-1,` + user + `}`:                                  `"id" must be a decimal integer`,
+		`{"text":"hi","created_at":"01/02/2024",` + user + `}`:                `"created_at" must be a time`,
+		`{"text":"hi","created_at":"9999-12-31T23:59:59-08:00",` + user + `}`: `"created_at" must be a time`,
+		`{"x":` + nested(64) + `,` + whole + `}`:                              "limit of 64",
+		strings.Repeat(`{"quoted_status":`, 70):                               "limit of 64",
+		`{"delete":{"status":{}}}`:                                            "names no status",
+		`{"scrub_geo":{}}`:                                                    "names nobody",
 	} {
 		if _, err := newParser().Parse([]byte(line)); err == nil || !strings.Contains(err.Error(), cause) {
 			t.Errorf("%.100s: got %v, want %q", line, err, cause)
@@ -152,6 +153,7 @@ func FuzzParse(f *testing.F) {
 	for _, seed := range []string{
 		`{` + whole + `}`, `{"source":null,"text":"\ud83d","user":{"id":"07"},"created_at":"2020-02-03T05:00:00Z","cursor":1}`,
 		`{"text":"a","user":{"id":1},"quoted_status":{"id":2,"user":{"protected":true}},"place":{"bounding_box":{"coordinates":[[[1,2]]]}}}`,
+		`{"text":"a","user":{"id":1,"created_at":"0000-01-01T00:00:00+08:00"}}`,
 		`{"delete":{"status":{"id":1}}}`, `{"scrub_geo":{"user_id":1,"timestamp_ms":1}}`,
 	} {
 		f.Add([]byte(seed))

@@ -45,13 +45,15 @@ type Status struct {
 
 	Point *Point
 	Place *Place
+	// HasGeo is set by the older, latitude-first geo, which filters do not read.
+	HasGeo bool
 
 	Reposted *Status
 	Quoted   *Status
 }
 
 // Located reports whether the status says where it was written.
-func (s *Status) Located() bool { return s.Point != nil || s.Place != nil }
+func (s *Status) Located() bool { return s.Point != nil || s.Place != nil || s.HasGeo }
 
 // EachEmbedded visits what the status reposts or quotes, at any depth.
 func (s *Status) EachEmbedded(visit func(*Status)) {

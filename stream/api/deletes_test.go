@@ -1,8 +1,11 @@
 package api_test
 
 import (
+	"fmt"
 	"net/http"
+	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -157,4 +160,36 @@ func TestAnAuthorsTombstoneWithholdsEarlierStatuses(t *testing.T) {
 			wantLabels(t, later.Replay(deletesPath), name)
 		}
 	}
+}
+
+func TestAnAuthorsTombstoneSuppressesWhatIsKnownToBeEarlier(t *testing.T) {
+	t.Parallel()
+	node := apitest.Start(t)
+	dated := func(user, id int, year string) string {
+		return apitest.Embed(apitest.StatusBy(user, id, "hi"), "created_at", `"`+year+`-01-01T00:00:00Z"`)
+	}
+	const in2021 = `"timestamp_ms":"1620000000000"`
+	node.Ingest(`{"user_delete":{"id":1}}`, `{"user_protect":{"id":2,`+in2021+`}}`, `{"user_protect":{"id":3}}`, `{"scrub_geo":{"user_id":4,`+in2021+`}}`,
+		dated(1, 10, "2020"), apitest.StatusBy(1, 11, "undated"), dated(2, 20, "2020"), dated(2, 21, "2022"), dated(3, 30, "2020"),
+		apitest.Embed(dated(4, 40, "2020"), "geo", `{"coordinates":[1,1]}`), dated(4, 41, "2020"))
+	wantLabels(t, node.Replay(firehosePath+"?deletes=none"), "11", "21", "30", "41")
+}
+
+func TestAStreamNeverSharesAPageThatWasCheckedBeforeItsDelete(t *testing.T) {
+	t.Parallel()
+	node := apitest.Start(t)
+	lines, _ := statuses(1, 200, 0)
+	node.Ingest(append(lines, apitest.Delete(200))...)
+	var replaying sync.WaitGroup
+	for worker := range 4 {
+		replaying.Go(func() {
+			for id := 1 + worker; id < 200; id += 4 {
+				node.Ingest(apitest.Delete(id))
+				if slices.Contains(apitest.Labels(node.Replay(firehosePath+"?deletes=none")), fmt.Sprint(id)) {
+					t.Errorf("status %d is replayed after its delete", id)
+				}
+			}
+		})
+	}
+	replaying.Wait()
 }

@@ -1,7 +1,10 @@
 package api_test
 
 import (
+	"fmt"
 	"net/http"
+	"net/url"
+	"strings"
 	"testing"
 	"time"
 
@@ -173,5 +176,44 @@ func TestAnOvertakenReaderIsTold(t *testing.T) {
 			}
 			return
 		}
+	}
+}
+
+func TestARangeThatLosesItsEndIsNotCalledFinished(t *testing.T) {
+	t.Parallel()
+	node := apitest.Start(t)
+	// At this rate the reader is still on its way when Redis has come back, or else has passed the loss.
+	paced := node.With(auth.Spec{Scopes: []string{"firehose"}, MaxRate: 10})
+	lines, _ := statuses(1, 200, 0)
+	node.Ingest(lines[:20]...)
+	node.Redis.Do("SAVE")
+	node.Ingest(lines[20:]...)
+	reader := paced.Open(firehosePath + "?cursor=oldest&live=false")
+	node.Redis.Restart()
+	if got := reader.Rest(); got[len(got)-1].Label() != "disconnect 10" {
+		t.Errorf("got %v", apitest.Labels(got))
+	}
+}
+
+func TestACostlyFilterHoldsBackOnlyItsOwnStream(t *testing.T) {
+	t.Parallel()
+	node := apitest.Start(t)
+	var negations strings.Builder
+	for i := range 200 {
+		fmt.Fprintf(&negations, " -a%d", i)
+	}
+	query := url.Values{"track": {"last"}}
+	for i := range 300 {
+		query.Add("rule", fmt.Sprint("hi", negations.String(), " -b", i, " -(c OR d) is:quote"))
+	}
+	costly, bystander := node.Open(filterPath+"?"+query.Encode()), node.Open(firehosePath)
+	lines, labels := statuses(1, 30, 0)
+	node.Ingest(append(lines, apitest.Status(31, "last"))...)
+	bystander.Expect(labels...)
+	costly.Expect("31")
+	node.Ingest(apitest.Status(32, "last"))
+	costly.Expect("32")
+	if got := strings.Count(node.Logs(), "too costly"); got != 1 {
+		t.Errorf("%d streams have left the live rounds, want 1", got)
 	}
 }

@@ -17,6 +17,8 @@ import (
 const (
 	// Firehose-Ignored names this many parameters at most, each cut to this length.
 	maxIgnored, maxIgnoredName = 32, 64
+	// maxParameters is the most that net/url reads.
+	maxParameters = 10000
 )
 
 // params reads a request's parameters and remembers which it has read. Its
@@ -41,6 +43,10 @@ func parseParams(encoded string, into url.Values) error {
 	values, err := url.ParseQuery(encoded)
 	for name, more := range values {
 		into[name] = append(into[name], more...)
+	}
+	if err != nil && len(values) == 0 && strings.Count(encoded, "&") >= maxParameters {
+		return refuse(http.StatusRequestEntityTooLarge, "too_large", fmt.Sprintf(
+			"the request is past the limit of %d parameters: join a list's values with commas instead of repeating its name", maxParameters))
 	}
 	if err != nil {
 		return refuse(http.StatusBadRequest, "bad_parameter", "the parameters are not URL-encoded ("+err.Error()+

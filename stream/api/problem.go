@@ -65,6 +65,7 @@ var knownErrors = []struct {
 	{storage.ErrTooManyConnections, http.StatusTooManyRequests, "too_many_connections"},
 	{storage.ErrCursorInvalid, http.StatusBadRequest, "cursor_invalid"},
 	{storage.ErrTooManyRules, http.StatusRequestEntityTooLarge, "too_large"},
+	{storage.ErrTooManyEdits, http.StatusTooManyRequests, "too_many_edits"},
 	{storage.ErrFull, http.StatusServiceUnavailable, "storage_full"},
 	{social.ErrInvalid, http.StatusBadRequest, "bad_request"},
 	{social.ErrTooLarge, http.StatusRequestEntityTooLarge, "too_large"},

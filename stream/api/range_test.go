@@ -33,18 +33,19 @@ func TestAStreamStartsAndEndsWhereAsked(t *testing.T) {
 
 	for _, caller := range []apitest.Caller{node.Caller, apitest.StartOn(t, node.Redis).Caller} {
 		for query, want := range map[string][]string{
-			"live=false":                                         nil,
-			"live=false&cursor=" + all[0].Cursor():               {"2", "3", "4"},
-			"live=false&count=2":                                 {"3", "4"},
-			"count=-3":                                           {"2", "3", "4"},
-			"count=-100":                                         {"1", "2", "3", "4"},
-			"count=-4&cursor=" + all[2].Cursor():                 {"4"},
-			"live=false&start_time=" + second:                    {"3", "4"},
-			"live=false&start_time=2001-01-01T00:00:00Z":         {"1", "2", "3", "4"},
-			"live=false&backfill_minutes=5":                      {"1", "2", "3", "4"},
-			"start_time=" + second + "&end_time=" + third:        {"3"},
-			"cursor=oldest&end_time=" + second:                   {"1", "2"},
-			"cursor=oldest&end_time=2001-01-01T00:00:00%2B01:00": nil,
+			"live=false":                                 nil,
+			"live=false&cursor=" + all[0].Cursor():       {"2", "3", "4"},
+			"live=false&count=2":                         {"3", "4"},
+			"count=-3":                                   {"2", "3", "4"},
+			"count=-100":                                 {"1", "2", "3", "4"},
+			"count=-4&cursor=" + all[2].Cursor():         {"4"},
+			"live=false&start_time=" + second:            {"3", "4"},
+			"live=false&start_time=2001-01-01T00:00:00Z": {"1", "2", "3", "4"},
+			"live=false&start_time=" + third + "&cursor=" + all[0].Cursor(): {"4"},
+			"live=false&backfill_minutes=5":                                 {"1", "2", "3", "4"},
+			"start_time=" + second + "&end_time=" + third:                   {"3"},
+			"cursor=oldest&end_time=" + second:                              {"1", "2"},
+			"cursor=oldest&end_time=2001-01-01T00:00:00%2B01:00":            nil,
 		} {
 			t.Log(query)
 			caller.Open(firehosePath + "?" + query).ExpectRest(append(want, "disconnect 9")...)
@@ -81,6 +82,8 @@ func TestEventSourceIsToldWhenARangeIsFinished(t *testing.T) {
 	node.Ingest(apitest.Status(1, "a"))
 	path := firehosePath + "?cursor=oldest&live=false"
 	last := node.Open(path, apitest.SSE...).ExpectRest("1", "disconnect 9")[1]
+	node.Ingest(apitest.Status(2, "the head has moved"))
+	node.Open(firehosePath+"?live=false&cursor="+last.Cursor(), apitest.SSE...).ExpectRest("2", "disconnect 9")
 	if reply := node.Do(http.MethodGet, path, "", append(apitest.SSE, "Last-Event-ID", last.Cursor())...); reply.Status != http.StatusNoContent || last.Event != "disconnect" {
 		t.Errorf("got %d after %+v", reply.Status, last)
 	}

@@ -46,7 +46,7 @@ func readWireForm(request *http.Request, p *params) wire.Form {
 // givenCursor returns the cursor that a request resumes from. The header wins,
 // since EventSource repeats its first URL.
 func givenCursor(request *http.Request, p *params) string {
-	return cmp.Or(request.Header.Get(lastEventIDHeader), p.text("cursor"))
+	return strings.TrimPrefix(cmp.Or(request.Header.Get(lastEventIDHeader), p.text("cursor")), stream.FinishedMark)
 }
 
 func readRange(request *http.Request, p *params, now time.Time) (stream.Range, error) {
@@ -59,7 +59,7 @@ func readRange(request *http.Request, p *params, now time.Time) (stream.Range, e
 	switch minutes := p.integer("backfill_minutes"); {
 	case minutes < 0 || minutes > maxBackfillMinutes:
 		p.fail("backfill_minutes", "from 0 to "+strconv.Itoa(maxBackfillMinutes))
-	case minutes > 0 && r.StartTime.IsZero():
+	case minutes > 0 && r.StartTime.IsZero() && givenCursor(request, p) == "":
 		r.StartTime = now.Add(-time.Duration(minutes) * time.Minute)
 	}
 	if !r.StartTime.IsZero() && count != 0 {

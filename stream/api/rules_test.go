@@ -1,6 +1,7 @@
 package api_test
 
 import (
+	"crypto/rand"
 	"fmt"
 	"net/http"
 	"strings"
@@ -192,4 +193,26 @@ func TestExplain(t *testing.T) {
 	if got := gjson.Get(survey, "[matches,scanned,examples.#.id]").Raw; got != "[2,3,[1,3]]" || strings.Contains(survey, "secret") || gjson.Get(survey, "matches_per_minute").Float() > 2 {
 		t.Error(survey)
 	}
+}
+
+func TestALargeChangeIsAtomicAndTakesNobodysHistory(t *testing.T) {
+	t.Parallel()
+	node := apitest.Start(t, smallLog)
+	editRules(node.Caller, "", `{"add":[{"value":"start"}]}`, http.StatusCreated, created(1, 0))
+	reader := apitest.StartOn(t, node.Redis, smallLog).As(node.Token).Open(searchPath)
+	start := node.Ingest(apitest.Status(1, "start")).Cursor
+	reader.Expect("1")
+	const size = 1000
+	for round := 1; round <= 5; round++ {
+		var rules []string
+		for i := range size {
+			rules = append(rules, fmt.Sprintf(`{"value":"r%dw%d","tag":"%s"}`, round, i, rand.Text()))
+		}
+		reply := node.Do(http.MethodPost, rulesPath+"?delete_all=true", `{"add":[`+strings.Join(rules, ",")+`]}`)
+		node.Ingest(apitest.Status(10*round, fmt.Sprintf("start r%dw0", round-1)), apitest.Status(10*round+1, fmt.Sprintf("r%dw0 r%[1]dw%d", round, size-1)))
+		if got := reader.Expect(fmt.Sprint(10*round + 1))[0]; got.Get("matching_rules.#").Int() != 2 {
+			t.Errorf("%s after %.200s", got.JSON, reply.Body)
+		}
+	}
+	node.Open(firehosePath + "?cursor=" + start).Expect("10")
 }

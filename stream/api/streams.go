@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/labstack/echo/v4"
@@ -117,6 +118,9 @@ func (s *Server) admit(c echo.Context, route streamRoute, p *params) (*stream.Ti
 	}
 	if p.err != nil {
 		return nil, form, p.err
+	}
+	if form.SSE && asked.Range.EndAtHead && strings.HasPrefix(request.Header.Get(lastEventIDHeader), stream.FinishedMark) {
+		return nil, form, stream.ErrFinished
 	}
 	ticket, err := s.hub.Admit(ctx, asked, extent)
 	return ticket, form, err

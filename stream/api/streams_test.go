@@ -138,6 +138,8 @@ func TestBadRequestsAreRefusedBeforeAnyStream(t *testing.T) {
 		wantContains(t, node.Refused(node.Do(http.MethodPost, filterPath+"?"+c.query, c.body), c.status, c.code), c.cause)
 	}
 	node.Refused(node.Do(http.MethodPost, samplePath, `{"percent":5}`, "Content-Type", "application/json"), 415, "bad_body")
+	roomy := apitest.StartOn(t, node.Redis)
+	wantContains(t, node.Refused(roomy.Do(http.MethodPost, filterPath, strings.Repeat("follow=1&", 10001)), 413, "too_large"), "commas")
 	node.Refused(node.Do(http.MethodGet, "/nowhere", ""), 404, "not_found")
 	node.Refused(node.Do(http.MethodGet, "/v1/ingest", ""), 405, "method_not_allowed")
 }

@@ -2,7 +2,6 @@ package wire
 
 import (
 	"cmp"
-	"slices"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -31,7 +30,7 @@ const V2Time = "2006-01-02T15:04:05.000Z"
 func (s Shape) Of(event *status.Event, arrived int64) string {
 	switch {
 	case s == V2 && event.Kind == status.KindStatus:
-		var message v2Message
+		message := v2Message{Includes: v2Includes{seen: make(map[[2]string]bool)}}
 		message.Data = message.Includes.post(gjson.Parse(event.JSON))
 		return marshal(&message)
 	case s == Compliance:
@@ -61,6 +60,18 @@ type v2Includes struct {
 	Posts  []v2Post  `json:"tweets,omitempty"`
 	Places []v2Place `json:"places,omitempty"`
 	Media  []v2Media `json:"media,omitempty"`
+
+	seen map[[2]string]bool
+}
+
+// isNew reports whether an object of a kind has an id, and has not been included before.
+func (in *v2Includes) isNew(kind, id string) bool {
+	key := [2]string{kind, id}
+	if id == "" || in.seen[key] {
+		return false
+	}
+	in.seen[key] = true
+	return true
 }
 
 type v2Post struct {
@@ -134,7 +145,7 @@ func (o v1Object) id(name string) string {
 
 func (o v1Object) time(name string) string {
 	parsed, err := time.Parse(time.RubyDate, o.get(name).Str)
-	if err != nil {
+	if year := parsed.UTC().Year(); err != nil || year < 1 || year > 9999 {
 		return ""
 	}
 	return parsed.UTC().Format(V2Time)
@@ -187,7 +198,7 @@ func (in *v2Includes) embedded(value gjson.Result) (id string) {
 		return ""
 	}
 	post := in.post(value)
-	if post.ID != "" && !slices.ContainsFunc(in.Posts, func(other v2Post) bool { return other.ID == post.ID }) {
+	if in.isNew("post", post.ID) {
 		in.Posts = append(in.Posts, post)
 	}
 	return post.ID
@@ -214,7 +225,7 @@ type v2User struct {
 
 func (in *v2Includes) user(v1 v1Object) (id string) {
 	id = v1.id("id")
-	if id == "" || slices.ContainsFunc(in.Users, func(other v2User) bool { return other.ID == id }) {
+	if !in.isNew("user", id) {
 		return id
 	}
 	// Clients need both names, which the least v1.1 user lacks.

@@ -3,7 +3,6 @@ package wire
 import (
 	"cmp"
 	"math"
-	"slices"
 
 	"github.com/tidwall/gjson"
 )
@@ -83,15 +82,12 @@ func (in *v2Includes) media(list gjson.Result) (keys []string) {
 		} else {
 			media.Preview = image
 		}
-		if keys = append(keys, media.Key); len(in.Media) > maxSearched || !slices.Contains(in.Media, media) {
+		if keys = append(keys, media.Key); in.isNew("media", media.Key) {
 			in.Media = append(in.Media, media)
 		}
 	}
 	return keys
 }
-
-// maxSearched keeps the search for repeats from growing with the square of a huge list.
-const maxSearched = 32
 
 type v2Point struct {
 	Type        string     `json:"type"`
@@ -131,7 +127,7 @@ type v2Place struct {
 
 func (in *v2Includes) place(v1 v1Object) (id string) {
 	id = v1.get("id").String()
-	if id == "" || slices.ContainsFunc(in.Places, func(other v2Place) bool { return other.ID == id }) {
+	if !in.isNew("place", id) {
 		return id
 	}
 	place := v2Place{
