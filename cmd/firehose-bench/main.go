@@ -10,6 +10,7 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"os/signal"
 	"strings"
@@ -18,17 +19,21 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"firehose/cmd/firehose-bench/files"
 	"firehose/cmd/firehose-bench/system"
 	"firehose/cmd/firehose-bench/workload"
 )
 
 type options struct {
-	Workloads []workload.Name `help:"Workloads to run, of: ${enum}. Default: all." enum:"${workloads}" default:"${workloads}" placeholder:"NAME"`
-	Systems   []system.Name   `help:"Systems to run, of: ${enum}. Default: all." enum:"${systems}" default:"${systems}" placeholder:"NAME"`
-	Rounds    int             `help:"Measurements behind each median." default:"3"`
-	Duration  time.Duration   `help:"How long each measurement publishes, after a warm-up." default:"2s"`
-	Seed      uint64          `help:"Seed of the statuses and rules." default:"1"`
-	Profiles  string          `help:"Save a CPU profile of firehose for each measurement in this folder. Profiling costs it some speed and memory." placeholder:"DIR"`
+	Workloads []string      `help:"Groups or single workloads to run, of: ${enum}. Default: all." enum:"${groups},${workloads}" default:"${groups}" placeholder:"NAME"`
+	Systems   []system.Name `help:"Systems to run, of: ${enum}. Default: all." enum:"${systems}" default:"${systems}" placeholder:"NAME"`
+	Rounds    int           `help:"Measurements behind each median." default:"3"`
+	Duration  time.Duration `help:"How long each measurement publishes, after a warm-up." default:"2s"`
+	Seed      uint64        `help:"Seed of the statuses and rules." default:"1"`
+	Profiles  string        `help:"Save a CPU profile of firehose for each measurement in this folder. Profiling costs it some speed and memory." placeholder:"DIR"`
+
+	LogStatuses int   `help:"Statuses in log-long. log-short has a tenth. Retention must keep them all." default:"100000" group:"Sizes"`
+	FileBytes   int64 `help:"Size of the file that the files group publishes." default:"1000000000" group:"Sizes"`
 
 	Firehose    string `help:"The firehose binary." default:"firehose" group:"Programs"`
 	Centrifugo  string `help:"The Centrifugo binary." default:"centrifugo" group:"Programs"`
@@ -40,6 +45,9 @@ type options struct {
 // minDuration is ten ticks of the clock by which the kernel reports a server's CPU time.
 const minDuration = 100 * time.Millisecond
 
+// minLogStatuses leaves a match in every tenth of the short log.
+const minLogStatuses = 40_000
+
 // Validate is called by kong.
 func (o *options) Validate() error {
 	if o.Rounds < 1 {
@@ -48,11 +56,18 @@ func (o *options) Validate() error {
 	if o.Duration < minDuration {
 		return errors.New("--duration must be at least " + minDuration.String())
 	}
+	if o.LogStatuses < minLogStatuses {
+		return fmt.Errorf("--log-statuses must be at least %d", minLogStatuses)
+	}
 	return nil
 }
 
 func main() {
 	var workloads, systems []string
+	groups := []string{files.Name}
+	for _, group := range workload.Groups {
+		groups = append(groups, string(group))
+	}
 	for _, each := range workload.All {
 		workloads = append(workloads, string(each.Name))
 	}
@@ -63,7 +78,7 @@ func main() {
 	parsed := kong.Parse(&opts,
 		kong.Name("firehose-bench"),
 		kong.Description("Measure firehose beside Nchan and Centrifugo. Needs Linux and two quiet cores."),
-		kong.Vars{"workloads": strings.Join(workloads, ","), "systems": strings.Join(systems, ",")},
+		kong.Vars{"groups": strings.Join(groups, ","), "workloads": strings.Join(workloads, ","), "systems": strings.Join(systems, ",")},
 	)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	err := run(ctx, opts)

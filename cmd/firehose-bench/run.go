@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"firehose/cmd/firehose-bench/files"
 	"firehose/cmd/firehose-bench/host"
 	"firehose/cmd/firehose-bench/report"
 	"firehose/cmd/firehose-bench/system"
@@ -21,6 +22,10 @@ type turn struct {
 	system   system.Name
 }
 
+func (o *options) chose(workloads string, on system.Name) bool {
+	return slices.Contains(o.Workloads, workloads) && slices.Contains(o.Systems, on)
+}
+
 // turns interleaves the systems. Each round starts with a different one, so that
 // none always follows the same neighbour's clean-up.
 func (o *options) turns() []turn {
@@ -29,8 +34,7 @@ func (o *options) turns() []turn {
 		for _, each := range workload.All {
 			for i := range system.Names {
 				name := system.Names[(i+round)%len(system.Names)]
-				chosen := slices.Contains(o.Workloads, each.Name) && slices.Contains(o.Systems, name)
-				if chosen && (name == system.Firehose || !each.Rules && !each.Social) {
+				if (o.chose(string(each.Name), name) || o.chose(string(each.Group), name)) && each.RunsOn(name) {
 					turns = append(turns, turn{round + 1, each, name})
 				}
 			}
@@ -44,15 +48,16 @@ func (o *options) prepare(ctx context.Context, turns []turn) (system.Config, err
 	config := system.Config{
 		Firehose: o.Firehose, Centrifugo: o.Centrifugo, Nginx: o.Nginx, NchanModule: o.NchanModule, Redis: o.RedisServer,
 	}
-	if len(turns) == 0 {
-		return config, errors.New("nothing to measure: only firehose runs the rules and social workloads")
+	if len(turns) == 0 && !o.chose(files.Name, system.Firehose) {
+		return config, errors.New("nothing to measure: none of those systems runs those workloads")
 	}
 	var err error
-	if config.Core, err = host.Claim(); err != nil {
+	if config.GeneratorCore, config.Core, err = host.Claim(); err != nil {
 		return config, err
 	}
 	for _, name := range system.Names {
-		if !slices.ContainsFunc(turns, func(t turn) bool { return t.system == name }) {
+		needed := name == system.Firehose && o.chose(files.Name, name)
+		if !needed && !slices.ContainsFunc(turns, func(t turn) bool { return t.system == name }) {
 			continue
 		}
 		if err := config.Check(ctx, name); err != nil {
@@ -73,6 +78,7 @@ func run(ctx context.Context, opts options) error {
 		return err
 	}
 	bench := workload.NewBench(config, opts.Seed, opts.Duration)
+	bench.LogStatuses = opts.LogStatuses
 	results := report.Results{}
 	var failures []error
 	for i, turn := range turns {
@@ -92,11 +98,29 @@ func run(ctx context.Context, opts options) error {
 		if result.Err != nil {
 			summary = result.Err.Error()
 		}
-		fmt.Fprintf(os.Stderr, "[%d/%d] %-14s %-12s %s\n", i+1, len(turns), name, turn.system, summary)
+		fmt.Fprintf(os.Stderr, "[%d/%d] %-21s %-12s %s\n", i+1, len(turns), name, turn.system, summary)
 		if turn.system == system.Firehose && !result.Sound() {
 			failures = append(failures, fmt.Errorf("firehose failed %s in round %d: %s", name, turn.round, summary))
 		}
 	}
 	fmt.Print(results.Markdown())
+	if opts.chose(files.Name, system.Firehose) && ctx.Err() == nil {
+		failures = append(failures, runFiles(ctx, opts, config))
+	}
 	return errors.Join(failures...)
+}
+
+// runFiles is apart from the turns, since it runs commands and starts its own servers.
+func runFiles(ctx context.Context, opts options, config system.Config) error {
+	var rounds []files.Result
+	for round := range opts.Rounds {
+		fmt.Fprintf(os.Stderr, "[%d/%d] %s\n", round+1, opts.Rounds, files.Name)
+		result, err := files.Measure(ctx, config, opts.Seed, opts.FileBytes)
+		if err != nil {
+			return fmt.Errorf("firehose failed %s in round %d: %w", files.Name, round+1, err)
+		}
+		rounds = append(rounds, result)
+	}
+	fmt.Print("\n" + files.Median(rounds).Markdown())
+	return nil
 }

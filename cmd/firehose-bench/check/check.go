@@ -3,6 +3,7 @@ package check
 
 import (
 	"fmt"
+	"math"
 	"strings"
 
 	"firehose/cmd/firehose-bench/corpus"
@@ -54,6 +55,11 @@ func (f Faults) String() string {
 type Checker struct {
 	// Owed is the statuses that the reader should get.
 	Owed corpus.Selection
+	// V2 is set if the statuses come as v2 posts.
+	V2 bool
+	// SamplePercent, if not 0, is the share of Owed that the server picks for the reader.
+	// A loss then shows only if it is too large for chance.
+	SamplePercent float64
 
 	finder corpus.SeqFinder
 	// seen has a bit for each owed status, by rank.
@@ -68,12 +74,17 @@ type Checker struct {
 // been sent. It reports whether this is the first arrival of an owed status.
 // Messages without a status, such as a greeting, are ignored.
 func (c *Checker) Receive(message []byte, published int) (seq int, delivered bool) {
-	seq, found := c.finder.Find(message)
+	var found bool
+	if c.V2 {
+		seq, found = corpus.FindInV2(message)
+	} else {
+		seq, found = c.finder.Find(message)
+	}
 	if !found {
 		return 0, false
 	}
 	rank, owed := c.Owed.Rank(seq)
-	if !owed || seq >= published || len(message) < corpus.StatusBytes {
+	if !owed || seq >= published || !c.V2 && len(message) < corpus.StatusBytes {
 		c.faults.Stray++
 		return seq, false
 	}
@@ -99,6 +110,14 @@ func (c *Checker) Receive(message []byte, published int) (seq int, delivered boo
 func (c *Checker) Faults(published int) Faults {
 	owed, _ := c.Owed.Rank(published)
 	faults := c.faults
+	if c.SamplePercent > 0 {
+		// Among thousands of samples, none strays this far by chance, even if its mean is small.
+		mean := float64(owed) * c.SamplePercent / 100
+		slack := 6*math.Sqrt(mean) + 6
+		faults.Lost = max(0, int(mean-slack)-c.distinct)
+		faults.Stray += max(0, c.distinct-int(mean+slack))
+		return faults
+	}
 	faults.Lost, faults.Undelivered = c.reach-c.distinct, owed-c.reach
 	return faults
 }

@@ -76,3 +76,15 @@ func BenchmarkDelivery(b *testing.B) {
 	}
 	b.ReportMetric(float64(b.Elapsed())/float64(b.N*batch), "ns/delivery")
 }
+
+func TestASampleIsHeldToItsShare(t *testing.T) {
+	for every, sound := range map[int]bool{5: false, 10: true, 20: false} {
+		checker := Checker{Owed: corpus.Everything(), SamplePercent: 10}
+		for seq := 0; seq < 10_000; seq += every {
+			checker.Receive(statuses.Append(nil, seq), 10_000)
+		}
+		if faults := checker.Faults(10_000); (faults == Faults{}) != sound {
+			t.Errorf("one status in %d: %+v", every, faults)
+		}
+	}
+}

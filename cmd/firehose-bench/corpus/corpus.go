@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	// StatusBytes is the length of every status.
+	// StatusBytes is the length of every status but the real-shaped ones, which are longer.
 	StatusBytes = 400
 	// Size is the number of bodies: many batches, so that compression sees no repeats.
 	Size = 1 << 15
@@ -32,6 +32,10 @@ type Corpus struct {
 	seed      uint64
 	languages []*language
 	bodies    []body
+	// deletes come between the statuses if this is set.
+	deletes bool
+	// idOffset keeps a sequel's ids apart.
+	idOffset int64
 }
 
 // body is a status without its sequence number and id.
@@ -41,6 +45,11 @@ type body struct {
 	user     int
 	point    *point
 	keywords []int
+
+	// Only a real-shaped body has these. Its words include those of what it embeds.
+	repost   bool
+	followed []int
+	corners  []point
 
 	idNoise int64
 	json    string
@@ -99,12 +108,22 @@ func (c *Corpus) ByKeyword(count int) []Selection {
 
 // Append appends a status, as JSON on one line.
 func (c *Corpus) Append(buffer []byte, seq int) []byte {
-	body := &c.bodies[seq%Size]
-	return append(appendHead(buffer, seq, body.idNoise), body.json...)
+	return append(appendHead(buffer, seq, c.ID(seq)), c.bodies[seq%Size].json...)
 }
 
-func appendHead(buffer []byte, seq int, idNoise int64) []byte {
-	id := firstID + int64(seq)<<idNoiseBits + idNoise
+// ID returns a status's id.
+func (c *Corpus) ID(seq int) int64 {
+	return firstID + c.idOffset + int64(seq)<<idNoiseBits + c.bodies[seq%Size].idNoise
+}
+
+// Sequel returns the same series with later ids, for a server that has had this one.
+func (c *Corpus) Sequel() *Corpus {
+	sequel := *c
+	sequel.idOffset += 1 << (4*seqDigits + idNoiseBits)
+	return &sequel
+}
+
+func appendHead(buffer []byte, seq int, id int64) []byte {
 	buffer = appendSeq(append(buffer, '{'), seq)
 	buffer = strconv.AppendInt(append(buffer, `,"id":`...), id, 10)
 	buffer = strconv.AppendInt(append(buffer, `,"id_str":"`...), id, 10)
@@ -114,7 +133,7 @@ func appendHead(buffer []byte, seq int, idNoise int64) []byte {
 func build(seed uint64, draft func(dice, []*language) body) *Corpus {
 	d := newDice(seed, 0)
 	corpus := &Corpus{seed: seed, languages: newLanguages(d), bodies: make([]body, Size)}
-	bodyBytes := StatusBytes - len(appendHead(nil, 0, 0))
+	bodyBytes := StatusBytes - len(appendHead(nil, 0, firstID))
 	for index := range corpus.bodies {
 		body := draft(d, corpus.languages)
 		body.user, body.idNoise = d.zipf(100, userCount)-100, d.Int64N(1<<idNoiseBits)
@@ -134,11 +153,12 @@ func (c *Corpus) fieldsAfterText(d dice, body *body) string {
 	if body.point != nil {
 		place = fmt.Sprintf(`"coordinates":{"type":"Point","coordinates":[%.4f,%.4f]},`, body.point.longitude, body.point.latitude)
 	}
-	userID := 10_000_000 + body.user*4099
 	return fmt.Sprintf(`%s"lang":%q,"in_reply_to_status_id":null,"retweet_count":%d,`+
 		`"user":{"id":%d,"id_str":"%[4]d","screen_name":%q,"protected":false}}`,
-		place, body.language.code, d.zipf(0, 500), userID, c.screenName(body.user))
+		place, body.language.code, d.zipf(0, 500), userID(body.user), c.screenName(body.user))
 }
+
+func userID(user int) int { return 10_000_000 + user*4099 }
 
 func (c *Corpus) screenName(user int) string {
 	const stems = 2000

@@ -3,6 +3,7 @@ package corpus
 import (
 	"bytes"
 	"encoding/binary"
+	"strconv"
 )
 
 // The sequence number is a member of its own, which every system passes through.
@@ -42,4 +43,12 @@ func (f *SeqFinder) Find(message []byte) (seq int, found bool) {
 	word = (word | word>>4) & 0x00ff00ff00ff00ff
 	word = (word | word>>8) & 0x0000ffff0000ffff
 	return int(uint32(word | word>>16)), found
+}
+
+// FindInV2 is Find for a v2 post, which drops unknown members, so that only its id tells.
+func FindInV2(message []byte) (seq int, found bool) {
+	_, rest, _ := bytes.Cut(message, []byte(`"data":{"id":"`))
+	digits, _, _ := bytes.Cut(rest, []byte{'"'})
+	id, err := strconv.ParseInt(string(digits), 10, 64)
+	return int((id - firstID) >> idNoiseBits), err == nil && id >= firstID
 }

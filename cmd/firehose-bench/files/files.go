@@ -23,8 +23,6 @@ import (
 const (
 	// Name stands for both workloads in a list of them.
 	Name = "files"
-	// DefaultBytes is the size of the file to publish.
-	DefaultBytes = 1e9
 
 	lineBytes = corpus.StatusBytes + len("\n")
 	// A replay is short, so it can be taken several times.
@@ -157,9 +155,22 @@ func (s server) compareTails(ctx context.Context, dir string, into *Comparison) 
 			times[i] = append(times[i], took)
 		}
 	}
-	median := func(of []time.Duration) time.Duration { return slices.Sorted(slices.Values(of))[len(of)/2] }
 	into.Raw, into.Command = median(times[0]), median(times[1])
 	return nil
+}
+
+func median(of []time.Duration) time.Duration { return slices.Sorted(slices.Values(of))[len(of)/2] }
+
+// Median returns the median of each time over some rounds, of which there must be one.
+func Median(rounds []Result) Result {
+	of := func(part func(Result) Comparison) Comparison {
+		var raw, command []time.Duration
+		for _, round := range rounds {
+			raw, command = append(raw, part(round).Raw), append(command, part(round).Command)
+		}
+		return Comparison{part(rounds[0]).Statuses, median(raw), median(command)}
+	}
+	return Result{of(func(r Result) Comparison { return r.Publish }), of(func(r Result) Comparison { return r.Tail })}
 }
 
 // checkCollected checks that the files in a folder hold a number of statuses in an unbroken row.

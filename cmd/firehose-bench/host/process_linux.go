@@ -20,8 +20,8 @@ type Process struct {
 	exited chan struct{}
 }
 
-// Start runs a command on one core.
-func Start(command *exec.Cmd, core Core) (*Process, error) {
+// Start runs a command on some cores.
+func Start(command *exec.Cmd, cores ...Core) (*Process, error) {
 	// Should the benchmark be killed, SIGTERM lets nginx take its worker along.
 	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGTERM}
 	started, exited := make(chan error), make(chan struct{})
@@ -30,7 +30,7 @@ func Start(command *exec.Cmd, core Core) (*Process, error) {
 		// The child inherits this thread's core, and gets Pdeathsig when the thread ends.
 		// It stays locked, so the runtime discards it instead of running the generator on it.
 		runtime.LockOSThread()
-		err := pin(0, core)
+		err := pin(0, cores...)
 		if err == nil {
 			err = command.Start()
 		}
@@ -64,6 +64,7 @@ func (p *Process) Stop() {
 // Fields of /proc/PID/stat, numbered as in proc(5).
 const (
 	statState        = 3
+	statParent       = 4
 	statGroup        = 5
 	statUserTime     = 14
 	statChildSysTime = 17
@@ -89,7 +90,8 @@ func UsageOf(processes []*Process) (Usage, error) {
 			value, _ := strconv.Atoi(fields[number-statState])
 			return value
 		}
-		if !slices.ContainsFunc(processes, func(p *Process) bool { return p.group == field(statGroup) }) {
+		// A private Redis is a child with a group of its own.
+		if !slices.ContainsFunc(processes, func(p *Process) bool { return p.group == field(statGroup) || p.group == field(statParent) }) {
 			continue
 		}
 		for number := statUserTime; number <= statChildSysTime; number++ {

@@ -11,11 +11,11 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Claim pins this process to one core, and returns another for the servers.
-func Claim() (Core, error) {
+// Claim pins this process to one core, and returns that and another for the servers.
+func Claim() (own, servers Core, _ error) {
 	var allowed unix.CPUSet
 	if err := unix.SchedGetaffinity(0, &allowed); err != nil {
-		return 0, fmt.Errorf("list the cores: %w", err)
+		return 0, 0, fmt.Errorf("list the cores: %w", err)
 	}
 	var cores []Core
 	for core := 0; len(cores) < allowed.Count(); core++ {
@@ -24,31 +24,33 @@ func Claim() (Core, error) {
 		}
 	}
 	if len(cores) < 2 {
-		return 0, errors.New("the benchmark needs two cores: one for the server and one for the load")
+		return 0, 0, errors.New("the benchmark needs two cores: one for the server and one for the load")
 	}
 	// Threads inherit their core. The second pass finds any born during the first.
 	for range 2 {
 		threads, err := os.ReadDir("/proc/self/task")
 		if err != nil {
-			return 0, fmt.Errorf("list the generator's threads: %w", err)
+			return 0, 0, fmt.Errorf("list the generator's threads: %w", err)
 		}
 		for _, thread := range threads {
 			id, _ := strconv.Atoi(thread.Name())
 			if err := pin(id, cores[1]); err != nil && !errors.Is(err, unix.ESRCH) {
-				return 0, fmt.Errorf("pin the generator: %w", err)
+				return 0, 0, fmt.Errorf("pin the generator: %w", err)
 			}
 		}
 	}
 	// The readers and the publisher both block in system calls. With a slot each and
 	// one to spare, neither waits for the runtime to take a slot back from the other.
 	runtime.GOMAXPROCS(3)
-	return cores[0], nil
+	return cores[1], cores[0], nil
 }
 
-// pin binds a thread to a core. Thread 0 is the caller's.
-func pin(thread int, core Core) error {
+// pin binds a thread to some cores. Thread 0 is the caller's.
+func pin(thread int, cores ...Core) error {
 	var set unix.CPUSet
-	set.Set(int(core))
+	for _, core := range cores {
+		set.Set(int(core))
+	}
 	return unix.SchedSetaffinity(thread, &set)
 }
 

@@ -12,7 +12,7 @@ import (
 var errNeedsLinux = errors.New("the benchmark needs Linux, to pin processes to cores and to read their usage")
 
 // Claim fails, so nothing else in this file is reached.
-func Claim() (Core, error) { return 0, errNeedsLinux }
+func Claim() (own, servers Core, _ error) { return 0, 0, errNeedsLinux }
 
 // OwnCPU needs Linux.
 func OwnCPU() time.Duration { return 0 }
@@ -24,7 +24,7 @@ func Sleep(time.Duration) {}
 type Process struct{}
 
 // Start needs Linux.
-func Start(*exec.Cmd, Core) (*Process, error) { return nil, errNeedsLinux }
+func Start(*exec.Cmd, ...Core) (*Process, error) { return nil, errNeedsLinux }
 
 // Exited needs Linux.
 func (*Process) Exited() bool { return true }

@@ -4,7 +4,10 @@ import (
 	"context"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"firehose/cmd/firehose-bench/corpus"
+	"firehose/cmd/firehose-bench/system"
 )
 
 // Window is how hard Flood pushes.
@@ -14,11 +17,16 @@ type Window struct {
 	// InFlight caps the statuses that are published and not yet delivered, as a
 	// mean over the readers.
 	InFlight int
+	// Publishers, if more than one, send requests side by side.
+	Publishers int
 }
 
 // Flood publishes as fast as the server delivers, for a duration but at least one
 // batch, and then waits for the backlog.
 func (r *Rig) Flood(ctx context.Context, window Window, duration time.Duration) (Run, error) {
+	if err := r.needPublishers(window.Publishers); err != nil {
+		return Run{}, err
+	}
 	deliveriesPerCorpus := 0
 	for _, readers := range r.fanout {
 		deliveriesPerCorpus += readers
@@ -40,19 +48,27 @@ func (r *Rig) Flood(ctx context.Context, window Window, duration time.Duration) 
 			return open
 		},
 		publish: func(ctx context.Context, _ time.Time) error {
-			for {
-				select {
-				case <-ctx.Done():
-					return nil
-				case batch, more := <-batches:
-					if !more {
-						return nil
-					}
-					if err := r.publisher.Publish(batch.first, batch.end); err != nil {
-						return err
-					}
-				}
+			group, ctx := errgroup.WithContext(ctx)
+			for _, publisher := range r.publishers {
+				group.Go(func() error { return publishEach(ctx, publisher, batches) })
 			}
+			return group.Wait()
 		},
 	})
+}
+
+func publishEach(ctx context.Context, publisher system.Publisher, batches <-chan span) error {
+	for {
+		select {
+		case <-ctx.Done():
+			return nil
+		case batch, more := <-batches:
+			if !more {
+				return nil
+			}
+			if err := publisher.Publish(batch.first, batch.end); err != nil {
+				return err
+			}
+		}
+	}
 }

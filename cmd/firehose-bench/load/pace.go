@@ -66,7 +66,7 @@ func (r *Rig) follow(ctx context.Context, statuses schedule, start time.Time) er
 		}
 		if end == next {
 			host.Sleep(statuses.due(next) - now)
-		} else if err := r.publisher.Publish(next, end); err != nil {
+		} else if err := r.publishers[0].Publish(next, end); err != nil {
 			return err
 		}
 		next = end

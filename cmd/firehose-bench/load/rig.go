@@ -1,7 +1,8 @@
 // Package load publishes statuses to a server, reads them back, and times it.
 //
 // One goroutine reads every stream, through one buffer, and another publishes.
-// Requests go out one after another, so the order of statuses is defined.
+// Requests go out one after another, so the order of statuses is defined, unless a
+// Window has several publishers. A stream with TLS or gzip has a goroutine of its own.
 package load
 
 import (
@@ -9,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"sync"
 	"time"
 
 	"firehose/cmd/firehose-bench/check"
@@ -32,6 +34,12 @@ const (
 type Stream struct {
 	Request system.Request
 	Owed    corpus.Selection
+	Via     system.Transport
+	// Lines is set if the request is for JSON lines, which are read only from a raw socket.
+	Lines bool
+	// These are as in check.Checker.
+	V2            bool
+	SamplePercent float64
 }
 
 type reader struct {
@@ -43,10 +51,22 @@ type reader struct {
 
 // Rig is a publisher and readers, attached to one server. It serves one goroutine.
 type Rig struct {
-	server    system.Server
-	publisher system.Publisher
-	// hangUp closes the publisher, which ends a Publish that is blocked.
+	server     system.Server
+	publishers []system.Publisher
+	// dialPublisher connects one more.
+	dialPublisher func() (system.Publisher, error)
+	// hangUp closes the publishers, which ends a Publish that is blocked.
 	hangUp context.CancelFunc
+
+	// hasClients means that net/http reads the streams. A Rig does not mix the two kinds.
+	hasClients    bool
+	clients       sync.WaitGroup
+	clientContext context.Context
+	closeClients  context.CancelFunc
+	// progress tells that a client has read something.
+	progress chan struct{}
+	// turn guards all below. The Rig's goroutine holds it, except while it waits for clients.
+	turn sync.Mutex
 
 	poller  *host.Poller
 	buffer  []byte
@@ -71,18 +91,36 @@ func NewRig(ctx context.Context, server system.Server, statuses *corpus.Corpus) 
 	if err != nil {
 		return nil, err
 	}
-	rig := &Rig{server: server, poller: poller, buffer: make([]byte, readBytes)}
+	rig := &Rig{server: server, poller: poller, buffer: make([]byte, readBytes), progress: make(chan struct{}, 1)}
+	rig.turn.Lock()
+	rig.clientContext, rig.closeClients = context.WithCancel(ctx)
 	ctx, rig.hangUp = context.WithCancel(ctx)
-	if rig.publisher, err = server.Publisher(ctx, statuses); err != nil {
+	rig.dialPublisher = func() (system.Publisher, error) { return server.Publisher(ctx, statuses) }
+	if err := rig.needPublishers(1); err != nil {
 		rig.Close()
-		return nil, fmt.Errorf("connect the publisher: %w", err)
+		return nil, err
 	}
 	return rig, nil
+}
+
+func (r *Rig) needPublishers(count int) error {
+	for len(r.publishers) < count {
+		publisher, err := r.dialPublisher()
+		if err != nil {
+			return fmt.Errorf("connect a publisher: %w", err)
+		}
+		r.publishers = append(r.publishers, publisher)
+	}
+	return nil
 }
 
 // Close closes every connection.
 func (r *Rig) Close() {
 	r.hangUp()
+	r.closeClients()
+	r.turn.Unlock()
+	// A client marks its reader closed as it ends, so only sockets are left.
+	r.clients.Wait()
 	for _, reader := range r.readers {
 		reader.close()
 	}
@@ -107,6 +145,9 @@ func (r *Rig) Connect(ctx context.Context, streams []Stream) error {
 		if err := r.dial(stream); err != nil {
 			return err
 		}
+		if stream.SamplePercent > 0 {
+			continue
+		}
 		if len(stream.Owed) == corpus.Size {
 			everything++
 			continue
@@ -121,23 +162,44 @@ func (r *Rig) Connect(ctx context.Context, streams []Stream) error {
 	return r.awaitConnecting(ctx, 0)
 }
 
-func (r *Rig) dial(stream Stream) error {
-	socket, err := r.poller.Dial(stream.Request.Address, stream.Request.AppendTo(nil, http.MethodGet, nil), len(r.readers))
-	if err != nil {
-		return err
+func (r *Rig) dial(stream Stream) (err error) {
+	reader := &reader{checker: check.Checker{Owed: stream.Owed, V2: stream.V2, SamplePercent: stream.SamplePercent}}
+	if stream.needsClient() {
+		err = r.openClient(stream, reader)
+	} else {
+		err = r.openSocket(stream, reader)
 	}
-	reader := &reader{socket: socket, checker: check.Checker{Owed: stream.Owed}}
-	reader.response = sse.NewResponse(func(message []byte) {
-		if seq, delivered := reader.checker.Receive(message, r.published); delivered {
-			r.delivered++
-			if r.onDelivery != nil {
-				r.onDelivery(seq)
-			}
-		}
-	})
-	r.readers = append(r.readers, reader)
+	if err == nil {
+		r.readers = append(r.readers, reader)
+	}
+	return err
+}
+
+func (r *Rig) openSocket(stream Stream, reader *reader) (err error) {
+	decoder := sse.NewResponse
+	if stream.Lines {
+		decoder = sse.NewLines
+	}
+	reader.response = decoder(r.receiver(reader))
+	reader.socket, err = r.poller.Dial(stream.Request.Address, stream.Request.AppendTo(nil, http.MethodGet, nil), len(r.readers))
 	r.connecting++
-	return nil
+	return err
+}
+
+func (r *Rig) receiver(reader *reader) func(message []byte) {
+	return func(message []byte) {
+		seq, delivered := reader.checker.Receive(message, r.published)
+		if !delivered {
+			return
+		}
+		r.delivered++
+		if reader.checker.SamplePercent > 0 {
+			r.owed++ // Only its arrival shows that a sample has a status.
+		}
+		if r.onDelivery != nil {
+			r.onDelivery(seq)
+		}
+	}
 }
 
 func (r *Rig) awaitConnecting(ctx context.Context, most int) error {
@@ -155,6 +217,9 @@ func (r *Rig) awaitConnecting(ctx context.Context, most int) error {
 // poll reads once from some readers that have data. A stream that never opened is
 // an error; one that ends later is a fault.
 func (r *Rig) poll(ctx context.Context) error {
+	if r.hasClients {
+		return r.yieldToClients(ctx)
+	}
 	ready, err := r.poller.Wait(pollTimeout)
 	for _, key := range ready {
 		reader := r.readers[key]
@@ -198,6 +263,9 @@ func (r *Rig) Faults() check.Faults {
 		if reader.closed {
 			faults.Disconnected++
 		}
+	}
+	if len(r.publishers) > 1 {
+		faults.Reordered = 0 // Requests that race have no order to keep.
 	}
 	return faults
 }

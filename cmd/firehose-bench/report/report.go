@@ -36,19 +36,40 @@ func (r Results) ran(name workload.Name) bool {
 	return slices.ContainsFunc(system.Names, func(on system.Name) bool { return len(r.of(name, on)) > 0 })
 }
 
+// sections are the tables of figures, in order.
+var sections = []struct {
+	title string
+	rows  []row
+	draw  func(Results, string, []row) string
+}{
+	{"Workload", peerRows, Results.peerTable},
+	{"Rules", ruleRows, Results.ownTable},
+	{"Social", socialRows, Results.ownTable},
+	{"Real-shaped statuses", widePeerRows(), Results.peerTable},
+	{"Real-shaped: forms and transports", formRows(), Results.ownTable},
+	{"Real-shaped: selecting", selectorRows(), Results.ownTable},
+	{"Real-shaped: ingest, connects and the log", storageRows(), Results.ownTable},
+}
+
 // Markdown returns the tables that have something in them.
 func (r Results) Markdown() string {
-	tables := []string{r.peerTable(), r.ownTable("Rules", ruleRows), r.ownTable("Social", socialRows), r.cpuTable()}
+	var tables []string
+	for _, each := range sections {
+		tables = append(tables, each.draw(r, each.title, each.rows))
+	}
+	tables = append(tables, r.cpuTable())
 	return strings.Join(slices.DeleteFunc(tables, func(table string) bool { return table == "" }), "\n")
 }
 
 // Summary describes one measurement in a line.
 func Summary(name workload.Name, result workload.Result) string {
 	one := rounds{result}
-	for _, row := range slices.Concat(peerRows, ruleRows, socialRows) {
-		if row.workload == name || row.baseline == name {
-			title, _, _ := strings.Cut(row.title, ":")
-			return fmt.Sprintf("%s: %s; server / generator CPU: %s", title, one.cell(row.figure), cpuCell(one))
+	for _, each := range sections {
+		for _, row := range each.rows {
+			if row.workload == name || row.baseline == name {
+				title, _, _ := strings.Cut(row.title, ":")
+				return fmt.Sprintf("%s: %s; server / generator CPU: %s", title, one.cell(row.figure), cpuCell(one))
+			}
 		}
 	}
 	return one.remarks()
@@ -56,15 +77,15 @@ func Summary(name workload.Name, result workload.Result) string {
 
 var verdictHeader = []string{"Result", "Target", "Met"}
 
-func (r Results) peerTable() string {
+func (r Results) peerTable(title string, rows []row) string {
 	var lines [][]string
-	for _, row := range peerRows {
+	for _, row := range rows {
 		if r.ran(row.workload) {
 			cells := r.acrossSystems(row.title, func(on system.Name) string { return r.of(row.workload, on).cell(row.figure) })
 			lines = append(lines, append(cells, r.verdict(row)...))
 		}
 	}
-	return table(append(r.systemsHeader("Workload"), verdictHeader...), lines)
+	return table(append(r.systemsHeader(title), verdictHeader...), lines)
 }
 
 // ownTable is for workloads that only firehose runs.
@@ -72,7 +93,8 @@ func (r Results) ownTable(title string, rows []row) string {
 	var lines [][]string
 	for _, row := range rows {
 		if r.ran(row.workload) || r.ran(row.baseline) {
-			cells := []string{row.title, row.ours(r).cell(row.figure), r.of(row.baseline, system.Firehose).cell(row.figure)}
+			baseline, of := row.compared(r)
+			cells := []string{row.title, row.ours(r).cell(row.figure), baseline.cell(of)}
 			lines = append(lines, append(cells, r.verdict(row)...))
 		}
 	}
@@ -84,7 +106,7 @@ func (r Results) ownTable(title string, rows []row) string {
 func (r Results) cpuTable() string {
 	var lines [][]string
 	for _, each := range workload.All {
-		if r.ran(each.Name) && each.Name != workload.Idle && (!each.Social || each.Name == workload.FanOut) {
+		if r.ran(each.Name) && each.Name != workload.Idle && (each.Group != workload.Social || each.Name == workload.FanOut) {
 			lines = append(lines, r.acrossSystems(string(each.Name), func(on system.Name) string { return cpuCell(r.of(each.Name, on)) }))
 		}
 	}
@@ -114,6 +136,9 @@ func (r Results) acrossSystems(first string, cell func(system.Name) string) []st
 // misses a target if it was unsound in any round or fell behind in most.
 func (r Results) verdict(row row) []string {
 	if len(row.targets) == 0 {
+		if ratio := timesBaseline(bound{}).quantity(r, row); known(ratio) {
+			return []string{number(ratio) + "x", absent, absent}
+		}
 		return []string{absent, absent, absent}
 	}
 	ours := row.ours(r)

@@ -44,10 +44,20 @@ type row struct {
 	figure   figure
 	// baseline is the workload that a row of a table of firehose alone is compared with, if any.
 	baseline workload.Name
-	targets  []target
+	// against, if set, is another figure of the same workload, to compare with instead.
+	against figure
+	targets []target
 }
 
 func (r row) ours(results Results) rounds { return results[Key{r.workload, system.Firehose}] }
+
+// compared returns what the row is held against.
+func (r row) compared(results Results) (rounds, figure) {
+	if r.against != nil {
+		return r.ours(results), r.against
+	}
+	return results.of(r.baseline, system.Firehose), r.figure
+}
 
 func timesPeer(peer system.Name, bound bound) target {
 	return target{bound, "x " + titles[peer], func(results Results, r row) float64 {
@@ -57,7 +67,8 @@ func timesPeer(peer system.Name, bound bound) target {
 
 func timesBaseline(bound bound) target {
 	return target{bound, "x", func(results Results, r row) float64 {
-		return r.ours(results).median(r.figure) / results.of(r.baseline, system.Firehose).median(r.figure)
+		baseline, of := r.compared(results)
+		return r.ours(results).median(r.figure) / baseline.median(of)
 	}}
 }
 
@@ -103,6 +114,9 @@ var peerRows = []row{
 	},
 }
 
+// recordSecond is the most statuses that Twitter took in one second.
+const recordSecond = 143_199
+
 var ruleRows = []row{
 	{
 		title: "Server CPU a status, µs: 100,000 rules against 1,000", workload: workload.Rules100k, figure: microsPerStatus,
@@ -111,6 +125,10 @@ var ruleRows = []row{
 	{
 		title: "Statuses/s: 100,000 rules against a plain stream", workload: workload.Rules100k, figure: statusRate,
 		baseline: workload.RulesNone, targets: []target{timesBaseline(atLeast(0.5))},
+	},
+	{
+		title: "Statuses/s: 100,000 rules against Twitter's record second", workload: workload.Rules100k, figure: statusRate,
+		against: func(workload.Result) float64 { return recordSecond },
 	},
 	{
 		title: "Deliveries a status: 100,000 rules against 1,000", workload: workload.Rules100k, figure: deliveriesPerStatus,

@@ -11,6 +11,8 @@ const maxEventBytes = 1 << 20
 // events splits a response's body into events.
 type events struct {
 	onMessage func(data []byte)
+	// lines makes each line a message, with any CR left on it.
+	lines bool
 
 	// partial is the start of a line whose end has not arrived.
 	partial []byte
@@ -23,7 +25,7 @@ type events struct {
 }
 
 func (e *events) feed(input []byte) error {
-	if e.afterCR || bytes.IndexByte(input, '\r') >= 0 {
+	if !e.lines && (e.afterCR || bytes.IndexByte(input, '\r') >= 0) {
 		input = e.withPlainLineEnds(input)
 	}
 	for len(input) > 0 {
@@ -70,7 +72,9 @@ func (e *events) withPlainLineEnds(input []byte) []byte {
 }
 
 func (e *events) readField(line []byte) {
-	if value, ok := fieldValue(line, "data"); ok {
+	if e.lines {
+		e.onMessage(line)
+	} else if value, ok := fieldValue(line, "data"); ok {
 		if e.hasData {
 			e.keepData()
 			e.kept = append(append(e.kept, '\n'), value...)

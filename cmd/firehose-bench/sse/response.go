@@ -1,4 +1,4 @@
-// Package sse decodes an HTTP/1.1 response that carries server-sent events.
+// Package sse decodes an HTTP/1.1 response that carries server-sent events, or JSON lines.
 //
 // The caller pushes bytes in, split anywhere, so one goroutine and one read
 // buffer can serve any number of connections. An event that arrives whole is
@@ -44,6 +44,16 @@ type Response struct {
 // unnamed event. The data is valid only during the call.
 func NewResponse(onMessage func(data []byte)) *Response {
 	return &Response{events: events{onMessage: onMessage}}
+}
+
+// NewLines returns a Response that calls onMessage with each line instead.
+func NewLines(onMessage func(line []byte)) *Response {
+	return &Response{events: events{onMessage: onMessage, lines: true}}
+}
+
+// NewBody is NewResponse for events that have already been taken out of HTTP.
+func NewBody(onMessage func(data []byte)) *Response {
+	return &Response{stage: inPlainBody, events: events{onMessage: onMessage}}
 }
 
 // Open reports whether the head has arrived, with status 200.

@@ -29,12 +29,12 @@ func startCentrifugo(ctx context.Context, site *site) (centrifugo, error) {
 
 func (c centrifugo) Subscribe(keyword string) Request {
 	connect := `{"subs":{"` + cmp.Or(keyword, everyStatus) + `":{}}}`
-	return Request{c.Address, "/connection/uni_sse?cf_connect=" + url.QueryEscape(connect), acceptSSE}
+	return c.to("/connection/uni_sse?cf_connect="+url.QueryEscape(connect), acceptSSE)
 }
 
 func (c centrifugo) Publisher(ctx context.Context, statuses *corpus.Corpus) (Publisher, error) {
-	conn, err := dial(ctx, c.Address)
-	request := Request{c.Address, "/api/batch", "X-API-Key: bench\r\n" + contentJSON}
+	conn, err := dial(ctx, c.Address, c.trust)
+	request := c.to("/api/batch", "X-API-Key: bench\r\n"+contentJSON)
 	return &centrifugoBatcher{conn: conn, request: request, statuses: statuses}, err
 }
 
@@ -60,6 +60,10 @@ func (p *centrifugoBatcher) Publish(first, end int) error {
 		}
 		p.body = append(appendChannels(append(p.body, before...), keywords, `","`), after...)
 		p.body = append(p.statuses.Append(p.body, seq), "}}"...)
+		if p.statuses.DeleteFollows(seq) {
+			p.body = append(p.body, `,{"publish":{"channel":"`+everyStatus+`","data":`...)
+			p.body = append(p.statuses.AppendFollowingDelete(p.body, seq), "}}"...)
+		}
 	}
 	p.body = append(p.body, "]}"...)
 	reply, err := p.conn.exchange(http.MethodPost, p.request, p.body)

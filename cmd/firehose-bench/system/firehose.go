@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/netip"
 	"net/url"
+	"path/filepath"
 
 	"firehose/cmd/firehose-bench/corpus"
 )
@@ -20,33 +21,50 @@ type FirehoseServer struct {
 	metrics netip.AddrPort
 }
 
+const ingestTarget = "/v1/ingest"
+
 // Token is a JWT.
 type Token string
 
 func startFirehose(ctx context.Context, site *site) (*FirehoseServer, error) {
-	if err := site.startRedis(ctx); err != nil {
-		return nil, err
+	if !site.Config.PrivateRedis {
+		if err := site.startRedis(ctx); err != nil {
+			return nil, err
+		}
 	}
 	f := &FirehoseServer{site: site}
-	arguments := append([]string{"serve", "--listen", f.Address.String(), "--redis", f.redisURL()}, f.Config.Flags...)
 	if f.Config.Inspect {
 		f.metrics = f.takeAddress()
-		arguments = append(arguments, "--metrics-listen", f.metrics.String())
 	}
-	ready := answering(Request{Address: f.Address, Target: "/readyz"})
-	err := f.launch(ctx, command(ctx, f.Config.Firehose, arguments...), ready)
+	err := f.serve(ctx)
 	if err == nil {
 		f.token, err = f.CreateToken(ctx, "bench", "firehose,publish")
 	}
 	return f, err
 }
 
-func (f *FirehoseServer) redisURL() string { return "redis://" + f.Redis.String() }
+func (f *FirehoseServer) serve(ctx context.Context) error {
+	arguments := append([]string{"serve", "--listen", f.Address.String(), f.storageFlag()}, f.Config.Flags...)
+	if f.Config.Inspect {
+		arguments = append(arguments, "--metrics-listen", f.metrics.String())
+	}
+	if f.Config.TLS {
+		arguments = append(arguments, "--tls-cert", f.Certificate, "--tls-key", f.Key)
+	}
+	return f.launch(ctx, command(ctx, f.Config.Firehose, arguments...), answering(f.to("/readyz", "")))
+}
+
+func (f *FirehoseServer) storageFlag() string {
+	if f.Config.PrivateRedis {
+		return "--data=" + filepath.Join(f.Dir, "data")
+	}
+	return "--redis=redis://" + f.Redis.String()
+}
 
 // CreateToken issues a token that has no cap on connections.
 func (f *FirehoseServer) CreateToken(ctx context.Context, name, scopes string) (Token, error) {
 	create := command(ctx, f.Config.Firehose,
-		"token", "create", "--redis", f.redisURL(), "--name", name, "--scope", scopes, "--max-connections", "0")
+		"token", "create", f.storageFlag(), "--name", name, "--scope", scopes, "--max-connections", "0")
 	var complaint bytes.Buffer
 	create.Stderr = &complaint
 	token, err := create.Output()
@@ -57,21 +75,27 @@ func (f *FirehoseServer) CreateToken(ctx context.Context, name, scopes string) (
 }
 
 func (f *FirehoseServer) request(token Token, target, header string) Request {
-	return Request{f.Address, target, "Authorization: Bearer " + string(token) + "\r\n" + header}
+	return f.to(target, "Authorization: Bearer "+string(token)+"\r\n"+header)
 }
+
+// Events returns the request for a stream as SSE.
+func (f *FirehoseServer) Events(target string) Request { return f.request(f.token, target, acceptSSE) }
+
+// Lines returns the request for a stream as JSON lines.
+func (f *FirehoseServer) Lines(target string) Request { return f.request(f.token, target, "") }
 
 // Subscribe implements Server.
 func (f *FirehoseServer) Subscribe(keyword string) Request {
 	if keyword == "" {
-		return f.request(f.token, "/1.1/statuses/firehose.json", acceptSSE)
+		return f.Events("/1.1/statuses/firehose.json")
 	}
-	return f.request(f.token, "/1.1/statuses/filter.json?track="+url.QueryEscape(keyword), acceptSSE)
+	return f.Events("/1.1/statuses/filter.json?track=" + url.QueryEscape(keyword))
 }
 
 // Publisher implements Server.
 func (f *FirehoseServer) Publisher(ctx context.Context, statuses *corpus.Corpus) (Publisher, error) {
-	conn, err := dial(ctx, f.Address)
-	return &ingester{conn: conn, request: f.request(f.token, "/v1/ingest", ""), statuses: statuses}, err
+	conn, err := dial(ctx, f.Address, f.trust)
+	return &ingester{conn: conn, request: f.request(f.token, ingestTarget, ""), statuses: statuses}, err
 }
 
 type ingester struct {
@@ -83,16 +107,28 @@ type ingester struct {
 
 func (p *ingester) Publish(first, end int) error {
 	p.body = p.body[:0]
+	want := receipt{Accepted: end - first}
 	for seq := first; seq < end; seq++ {
 		p.body = append(p.statuses.Append(p.body, seq), '\n')
+		if p.statuses.DeleteFollows(seq) {
+			p.body = append(p.statuses.AppendFollowingDelete(p.body, seq), '\n')
+			want.Deleted++
+		}
 	}
 	reply, err := p.conn.exchange(http.MethodPost, p.request, p.body)
 	if err != nil {
 		return err
 	}
-	var summary struct{ Accepted int }
-	if json.Unmarshal(reply, &summary) != nil || summary.Accepted != end-first {
-		return unexpected(fmt.Sprintf("ingest did not accept all %d statuses", end-first), reply)
+	return want.check(reply)
+}
+
+// receipt is what ingest should say that it took.
+type receipt struct{ Accepted, Deleted int }
+
+func (want receipt) check(reply []byte) error {
+	var got receipt
+	if json.Unmarshal(reply, &got) != nil || got != want {
+		return unexpected(fmt.Sprintf("ingest did not take all of %d statuses and %d deletes", want.Accepted, want.Deleted), reply)
 	}
 	return nil
 }

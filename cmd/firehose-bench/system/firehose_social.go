@@ -18,7 +18,7 @@ type App struct {
 
 // App connects with a token that has the social scope, until ctx ends.
 func (f *FirehoseServer) App(ctx context.Context, token Token) (*App, error) {
-	conn, err := dial(ctx, f.Address)
+	conn, err := dial(ctx, f.Address, f.trust)
 	return &App{f, token, conn}, err
 }
 

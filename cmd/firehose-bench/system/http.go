@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"context"
+	"crypto/tls"
 	"fmt"
 	"io"
 	"net"
@@ -19,6 +20,8 @@ type Request struct {
 	Target string
 	// Header is whole lines, each with its CRLF.
 	Header string
+	// TLS is nil for plain HTTP.
+	TLS *tls.Config
 }
 
 // AppendTo appends the request as it goes on the wire.
@@ -48,12 +51,16 @@ type connection struct {
 }
 
 // dial opens a connection that closes when ctx ends.
-func dial(ctx context.Context, address netip.AddrPort) (*connection, error) {
+func dial(ctx context.Context, address netip.AddrPort, trust *tls.Config) (*connection, error) {
 	socket, err := new(net.Dialer).DialContext(ctx, "tcp", address.String())
 	if err != nil {
 		return nil, err
 	}
-	context.AfterFunc(ctx, func() { socket.Close() })
+	raw := socket
+	context.AfterFunc(ctx, func() { raw.Close() })
+	if trust != nil {
+		socket = tls.Client(raw, trust)
+	}
 	return &connection{socket: socket, replies: bufio.NewReaderSize(socket, 64<<10)}, nil
 }
 
@@ -96,7 +103,7 @@ func (c *connection) exchange(method string, request Request, body []byte) ([]by
 func call(ctx context.Context, method string, request Request, body []byte) ([]byte, error) {
 	ctx, hangUp := context.WithCancel(ctx)
 	defer hangUp()
-	conn, err := dial(ctx, request.Address)
+	conn, err := dial(ctx, request.Address, request.TLS)
 	if err != nil {
 		return nil, err
 	}

@@ -58,18 +58,18 @@ func startNchan(ctx context.Context, site *site, withRedis bool) (n nchan, err e
 }
 
 func (n nchan) Subscribe(keyword string) Request {
-	return Request{n.Address, "/sub?channel=" + cmp.Or(keyword, everyStatus), acceptSSE}
+	return n.to("/sub?channel="+cmp.Or(keyword, everyStatus), acceptSSE)
 }
 
 func (n nchan) Publisher(ctx context.Context, statuses *corpus.Corpus) (Publisher, error) {
 	if len(statuses.Keywords(0)) > 0 {
 		return n.router(ctx, statuses)
 	}
-	conn, err := dial(ctx, n.Address)
+	conn, err := dial(ctx, n.Address, n.trust)
 	if err != nil {
 		return nil, err
 	}
-	if _, err := conn.exchange(http.MethodGet, Request{n.Address, nchanPublish + everyStatus, upgradeToWebSocket}, nil); err != nil {
+	if _, err := conn.exchange(http.MethodGet, n.to(nchanPublish+everyStatus, upgradeToWebSocket), nil); err != nil {
 		return nil, err
 	}
 	// Nchan answers every message. Reading ends when ctx closes the connection.
@@ -131,7 +131,7 @@ func (n nchan) router(ctx context.Context, statuses *corpus.Corpus) (Publisher, 
 	}
 	for i := range router.conns {
 		var err error
-		if router.conns[i], err = dial(ctx, n.Address); err != nil {
+		if router.conns[i], err = dial(ctx, n.Address, n.trust); err != nil {
 			return nil, err
 		}
 	}

@@ -2,6 +2,7 @@ package system
 
 import (
 	"context"
+	"crypto/tls"
 	"embed"
 	"errors"
 	"fmt"
@@ -22,7 +23,7 @@ import (
 
 const (
 	startTimeout = 15 * time.Second
-	startPoll    = 10 * time.Millisecond
+	startPoll    = 2 * time.Millisecond
 	// maxQuotedBytes caps how much of a log or a reply an error quotes.
 	maxQuotedBytes = 2000
 )
@@ -39,7 +40,10 @@ type site struct {
 	Dir    string
 	// Address is the server's. Redis is valid once Redis has been started.
 	Address, Redis netip.AddrPort
+	// Certificate and Key are paths, and are empty without TLS.
+	Certificate, Key string
 
+	trust          *tls.Config
 	spareAddresses []netip.AddrPort
 	processes      []*host.Process
 }
@@ -57,8 +61,17 @@ func newSite(config Config) (*site, error) {
 	}
 	s.Address = s.takeAddress()
 	var err error
-	s.Dir, err = os.MkdirTemp("", "firehose-bench-")
+	if s.Dir, err = os.MkdirTemp("", "firehose-bench-"); err == nil && config.TLS {
+		if err = s.certify(); err != nil {
+			s.Stop()
+		}
+	}
 	return s, err
+}
+
+// to returns a request to the server.
+func (s *site) to(target, header string) Request {
+	return Request{Address: s.Address, Target: target, Header: header, TLS: s.trust}
 }
 
 func (s *site) takeAddress() netip.AddrPort {
@@ -104,7 +117,11 @@ func (s *site) launch(ctx context.Context, server *exec.Cmd, ready func(context.
 	}
 	defer log.Close()
 	server.Stdout, server.Stderr = log, log
-	process, err := host.Start(server, s.Config.Core)
+	cores := []host.Core{s.Config.Core}
+	if s.Config.BothCores {
+		cores = append(cores, s.Config.GeneratorCore)
+	}
+	process, err := host.Start(server, cores...)
 	if err != nil {
 		return err
 	}

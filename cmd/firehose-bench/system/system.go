@@ -51,7 +51,19 @@ type Config struct {
 	Firehose, Centrifugo, Nginx, Redis string
 	// NchanModule is found through `nginx -V` if it is empty.
 	NchanModule string
-	Core        host.Core
+	// Core is the servers', and GeneratorCore the load's.
+	Core, GeneratorCore host.Core
+	Setup
+}
+
+// Setup is what a workload changes about a server.
+type Setup struct {
+	// TLS is for firehose and Centrifugo, and covers publishers as well as readers.
+	TLS bool
+	// BothCores lets the server use the generator's core too.
+	BothCores bool
+	// PrivateRedis leaves firehose to run its own, which syncs every write.
+	PrivateRedis bool
 	// Inspect makes firehose serve its metrics and profiles on a second port.
 	Inspect bool
 	// Flags are added to firehose's serve.

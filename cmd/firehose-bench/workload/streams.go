@@ -61,7 +61,11 @@ func idle(ctx context.Context, t *trial) error {
 	}
 	t.result.BytesEach = float64(after-before) / idleConnections
 
-	// One status shows that every connection was a live stream.
+	return t.proveLive(ctx)
+}
+
+// proveLive shows with one status that every connection is a live stream.
+func (t *trial) proveLive(ctx context.Context) error {
 	proof, err := t.rig.Flood(ctx, load.Window{Batch: 1, InFlight: 1}, 0)
 	t.result.Stalled = proof.Stalled
 	return err

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"slices"
 	"sync"
 	"time"
 
@@ -50,14 +51,33 @@ const (
 	SocialRates  Name = "social-rates"
 )
 
+// Group names some workloads.
+type Group string
+
+// The groups.
+const (
+	Peers  Group = "peers"
+	Rules  Group = "rules"
+	Social Group = "social"
+	Wide   Group = "wide"
+)
+
+// Groups lists them.
+var Groups = []Group{Peers, Rules, Social, Wide}
+
 // Workload is one kind of load.
 type Workload struct {
-	Name Name
-	// Rules and Social mark the workloads that only firehose can run.
-	Rules, Social bool
-	// flags are for firehose's serve.
-	flags []string
+	Name  Name
+	Group Group
+	// Peers run it besides firehose. Every system runs the group of that name.
+	Peers []system.Name
+	setup system.Setup
 	run   func(context.Context, *trial) error
+}
+
+// RunsOn reports whether a system can run the workload.
+func (w Workload) RunsOn(name system.Name) bool {
+	return name == system.Firehose || w.Group == Peers || slices.Contains(w.Peers, name)
 }
 
 var (
@@ -67,34 +87,37 @@ var (
 )
 
 // All lists the workloads in the order in which they run.
-var All = []Workload{
-	{Name: Broadcast1000, run: broadcast(1000, flood(broadcastWindow))},
-	{Name: Broadcast100, run: broadcast(100, flood(broadcastWindow))},
-	{Name: Selective, run: selective},
-	{Name: Ingest, run: broadcast(1, flood(ingestWindow))},
-	{Name: Idle, run: idle},
-	{Name: Latency10, run: broadcast(10, pace(6000))},
-	{Name: Latency1000, run: broadcast(1000, pace(200))},
-	{Name: RulesNone, Rules: true, run: withoutRules},
-	{Name: Rules1k, Rules: true, run: floodRules(matchingRules)},
-	{Name: Rules100k, Rules: true, run: floodRules(manyRules)},
-	{Name: RulesSteady, Rules: true, run: steadyRules},
-	{Name: RulesChurn, Rules: true, run: churnRules},
-	{Name: Account100, Social: true, run: social(account(100))},
-	{Name: Account1M, Social: true, run: social(account(1_000_000))},
-	{Name: MergedHome, Social: true, run: social(mergedHome), flags: []string{"--fanout-limit", "0"}},
-	{Name: FanOut, Social: true, run: social(fanOut)},
-	{Name: SerialFanOut, Social: true, run: social(serialFanOut)},
-	{Name: SocialRates, Social: true, run: social(rates)},
-}
+var All = append([]Workload{
+	{Name: Broadcast1000, Group: Peers, run: broadcast(1000, flood(broadcastWindow))},
+	{Name: Broadcast100, Group: Peers, run: broadcast(100, flood(broadcastWindow))},
+	{Name: Selective, Group: Peers, run: selective},
+	{Name: Ingest, Group: Peers, run: broadcast(1, flood(ingestWindow))},
+	{Name: Idle, Group: Peers, run: idle},
+	{Name: Latency10, Group: Peers, run: broadcast(10, pace(6000))},
+	{Name: Latency1000, Group: Peers, run: broadcast(1000, pace(200))},
+	{Name: RulesNone, Group: Rules, run: withoutRules},
+	{Name: Rules1k, Group: Rules, run: floodRules(matchingRules)},
+	{Name: Rules100k, Group: Rules, run: floodRules(manyRules)},
+	{Name: RulesSteady, Group: Rules, run: steadyRules},
+	{Name: RulesChurn, Group: Rules, run: churnRules},
+	{Name: Account100, Group: Social, run: social(account(100))},
+	{Name: Account1M, Group: Social, run: social(account(1_000_000))},
+	{Name: MergedHome, Group: Social, run: social(mergedHome), setup: system.Setup{Flags: []string{"--fanout-limit", "0"}}},
+	{Name: FanOut, Group: Social, run: social(fanOut)},
+	{Name: SerialFanOut, Group: Social, run: social(serialFanOut)},
+	{Name: SocialRates, Group: Social, run: social(rates)},
+}, wideWorkloads()...)
 
 // Result is one measurement.
 type Result struct {
 	load.Run
 	// BytesEach is the memory for each idle connection, or for each rule.
 	BytesEach float64
-	Social    SocialResult
-	Faults    check.Faults
+	// Connects is streams opened a second.
+	Connects float64
+	Social   SocialResult
+	Log      LogResult
+	Faults   check.Faults
 	// Err is why the measurement has no figures.
 	Err error
 }
@@ -104,11 +127,14 @@ func (r Result) Sound() bool { return r.Err == nil && !r.Stalled && r.Faults == 
 
 // Bench takes measurements. It makes each input once, when that is first needed.
 type Bench struct {
+	// LogStatuses is the length of the long log, and ten times that of the short one.
+	LogStatuses int
+
 	config   system.Config
 	duration time.Duration
 
-	plain, keyworded, multilingual func() *corpus.Corpus
-	rules                          func() []corpus.Rule
+	plain, keyworded, multilingual, real func() *corpus.Corpus
+	rules                                func() []corpus.Rule
 }
 
 // NewBench returns a Bench that applies each load for a duration.
@@ -117,6 +143,7 @@ func NewBench(config system.Config, seed uint64, duration time.Duration) *Bench 
 	b.plain = sync.OnceValue(func() *corpus.Corpus { return corpus.English(seed, 0, 0) })
 	b.keyworded = sync.OnceValue(func() *corpus.Corpus { return corpus.English(seed, keywords, keywordsPerStatus) })
 	b.multilingual = sync.OnceValue(func() *corpus.Corpus { return corpus.Multilingual(seed) })
+	b.real = sync.OnceValue(func() *corpus.Corpus { return corpus.Real(seed) })
 	b.rules = sync.OnceValue(func() []corpus.Rule {
 		return b.multilingual().Rules(matchingRules, manyRules-matchingRules+churnedRules)
 	})
@@ -126,16 +153,19 @@ func NewBench(config system.Config, seed uint64, duration time.Duration) *Bench 
 // setupTimeout bounds all of a measurement but its load, so that no server can hang the run.
 const setupTimeout = 90 * time.Second
 
+// loggedTimeout is added to that for each status of a log.
+const loggedTimeout = time.Millisecond
+
 // Measure runs a workload on a fresh server. If the system is firehose and
 // profilePath is not empty, it saves the server's CPU profile there.
 func (b *Bench) Measure(ctx context.Context, workload Workload, name system.Name, profilePath string) Result {
-	limit := setupTimeout + 2*b.duration
+	limit := setupTimeout + 2*b.duration + time.Duration(b.LogStatuses)*loggedTimeout
 	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("the measurement took over %v", limit))
 	defer cancel()
 
 	config := b.config
-	config.Inspect = workload.Rules || profilePath != ""
-	config.Flags = workload.flags
+	config.Setup = workload.setup
+	config.Inspect = workload.Group == Rules || profilePath != ""
 	server, err := config.Start(ctx, name)
 	if err != nil {
 		return Result{Err: err}
