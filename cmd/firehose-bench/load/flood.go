@@ -24,7 +24,7 @@ type Window struct {
 // Flood publishes as fast as the server delivers, for a duration but at least one
 // batch, and then waits for the backlog.
 func (r *Rig) Flood(ctx context.Context, window Window, duration time.Duration) (Run, error) {
-	if err := r.needPublishers(window.Publishers); err != nil {
+	if err := r.needPublishers(max(1, window.Publishers)); err != nil {
 		return Run{}, err
 	}
 	deliveriesPerCorpus := 0

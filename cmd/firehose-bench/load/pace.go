@@ -32,6 +32,9 @@ func (s schedule) due(seq int) time.Duration {
 // due. A status is sent when due or, if a request is still unanswered then, with
 // the next one. So a server that holds up its publisher is charged for the wait.
 func (r *Rig) Pace(ctx context.Context, perSecond int, duration time.Duration) (Run, error) {
+	if err := r.needPublishers(1); err != nil {
+		return Run{}, err
+	}
 	owedBefore := r.owed
 	statuses := schedule{r.commit(max(1, int(duration.Seconds()*float64(perSecond)))), perSecond}
 

@@ -85,7 +85,7 @@ type Rig struct {
 	onDelivery func(seq int)
 }
 
-// NewRig connects a publisher to the server.
+// NewRig returns a Rig without connections.
 func NewRig(ctx context.Context, server system.Server, statuses *corpus.Corpus) (*Rig, error) {
 	poller, err := host.NewPoller()
 	if err != nil {
@@ -96,13 +96,10 @@ func NewRig(ctx context.Context, server system.Server, statuses *corpus.Corpus) 
 	rig.clientContext, rig.closeClients = context.WithCancel(ctx)
 	ctx, rig.hangUp = context.WithCancel(ctx)
 	rig.dialPublisher = func() (system.Publisher, error) { return server.Publisher(ctx, statuses) }
-	if err := rig.needPublishers(1); err != nil {
-		rig.Close()
-		return nil, err
-	}
 	return rig, nil
 }
 
+// needPublishers is called just before a load, since a server may close a connection that sends nothing.
 func (r *Rig) needPublishers(count int) error {
 	for len(r.publishers) < count {
 		publisher, err := r.dialPublisher()

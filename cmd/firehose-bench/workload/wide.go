@@ -2,11 +2,13 @@ package workload
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
 
 	"firehose/cmd/firehose-bench/corpus"
+	"firehose/cmd/firehose-bench/host"
 	"firehose/cmd/firehose-bench/load"
 	"firehose/cmd/firehose-bench/system"
 )
@@ -177,10 +179,13 @@ func connects(count int) func(context.Context, *trial) error {
 			return err
 		}
 		err := t.profiled(ctx, func() error {
-			start := time.Now()
+			before, beforeErr := t.server.Usage()
+			start, generatorBefore := time.Now(), host.OwnCPU()
 			err := t.rig.Connect(ctx, t.plainStreams(count))
-			t.result.Connects = float64(count) / time.Since(start).Seconds()
-			return err
+			t.result.Watched, t.result.GeneratorCPU = time.Since(start), host.OwnCPU()-generatorBefore
+			after, afterErr := t.server.Usage()
+			t.result.ServerCPU, t.result.Connects = after.CPU-before.CPU, float64(count)/t.result.Watched.Seconds()
+			return errors.Join(err, beforeErr, afterErr)
 		})
 		if err != nil {
 			return err
