@@ -70,7 +70,7 @@ func sentinelFreeze(t *trial) {
 
 // sentinelSwitch fails over a healthy primary, which goes on taking writes for a while.
 func sentinelSwitch(t *trial) {
-	watched := t.sentinel(1)
+	watched := t.sentinel(2)
 	t.must(watched.Switch(t.ctx))
 	switched := time.Now()
 	t.must(watched.AwaitReplicas(t.ctx, t.successor(watched, watched.Servers[0])))
@@ -89,6 +89,20 @@ func clusterFailover(t *trial) {
 		t.must(cluster.AwaitHealth(t.ctx))
 		t.recovers("a kill", killed)
 	}
+}
+
+// clusterFreeze has a primary hang with its connections open, as in a partition.
+func clusterFreeze(t *trial) {
+	cluster := t.cluster()
+	primary, replica := t.pair(cluster, 0)
+	frozen, stuck := time.Now(), t.steady[0].Cursor()[0].Epoch
+	primary.Signal(syscall.SIGSTOP)
+	t.await("the replica is promoted", func() bool { return replica.IsPrimary(t.ctx) })
+	t.await("streams follow the new primary", func() bool { return t.steady[0].Cursor()[0].Epoch > stuck })
+	t.figure("streams on the new primary %.1f s after the freeze", time.Since(frozen).Seconds())
+	primary.Signal(syscall.SIGCONT)
+	t.must(cluster.AwaitHealth(t.ctx))
+	t.flow()
 }
 
 func clusterSwitch(t *trial) {
@@ -124,5 +138,6 @@ func slotMigration(t *trial) {
 		keys += moved
 		t.flow()
 	}
+	t.nothingDenied(cluster.Servers...)
 	t.figure("%d moves of %d keys in all; longest delay %.1f s", len(moves), keys, percentile(t.delays(started, time.Now()), 100).Seconds())
 }

@@ -10,14 +10,13 @@ import (
 	"firehose/cmd/firehose-chaos/rig"
 )
 
-// LeastACL is what a Redis user needs on a single server.
-const LeastACL = "~firehose:* +@all"
-
 // awaitOutage waits until streams, ingest and readiness all say that storage is away.
 func (t *trial) awaitOutage() {
+	started := time.Now()
 	t.await("streams say that storage is away", func() bool {
 		return !slices.ContainsFunc(t.steady, func(r *load.Reader) bool { return !r.Notes().Away })
 	})
+	t.figure("streams told in %.1f s", time.Since(started).Seconds())
 	t.awaitRefusal("storage_unavailable")
 	t.expect(!t.nodes[0].Ready(t.ctx), "a node is ready without storage")
 }
@@ -111,23 +110,27 @@ func redisFull(t *trial) {
 	t.recovers("memory is added", time.Now())
 }
 
-// redisSecured uses every kind of request through TLS as a user with the least rights, across a restart.
+// redisSecured uses every kind of request through TLS, across a restart.
 func redisSecured(t *trial) {
-	server, flags, err := t.rig.SecureRedis(t.ctx, LeastACL)
+	server, flags, err := t.rig.SecureRedis(t.ctx)
 	t.must(err)
 	t.store = flags
 	t.serve(2, "--shards", "2", "--retention-bytes", "1MiB")
 	t.begin(usualTraffic)
 	t.crew.Churn(hop)
-	nothingDenied := func() {
+	t.flow()
+	t.nothingDenied(server)
+	t.recovers("the restart", t.restart(server))
+	t.nothingDenied(server)
+}
+
+// nothingDenied finds even the commands whose failure a node would pass over.
+func (t *trial) nothingDenied(servers ...*rig.Redis) {
+	for _, server := range servers {
 		denials, err := server.Client.ACLLog(t.ctx, 10).Result()
 		t.must(err)
 		for _, denial := range denials {
-			t.expect(false, "Redis denied the %s %s", denial.Reason, denial.Object)
+			t.expect(denial.Username != rig.User, "Redis denied the %s %s", denial.Reason, denial.Object)
 		}
 	}
-	defer nothingDenied()
-	t.flow()
-	nothingDenied()
-	t.recovers("the restart", t.restart(server))
 }

@@ -36,8 +36,14 @@ var Faults = []Fault{
 	{"sentinel-freeze", sentinelFreeze, check.LosesUnacknowledged},
 	{"sentinel-switch", sentinelSwitch, check.LosesUnacknowledged},
 	{"cluster-failover", clusterFailover, check.LosesUnacknowledged},
+	{"cluster-freeze", clusterFreeze, check.LosesUnacknowledged},
 	{"cluster-switch", clusterSwitch, check.LosesNothing},
 	{"slot-migration", slotMigration, check.LosesNothing},
+	{"overtaken", overtaken, check.LosesNothing},
+	{"limits", limits, check.LosesNothing},
+	{"slow-requests", slowRequests, check.LosesNothing},
+	{"stalled-readers", stalledReaders, check.LosesNothing},
+	{"reconnect-storm", reconnectStorm, check.LosesNothing},
 	{"soak", soak, check.LosesNothing},
 }
 

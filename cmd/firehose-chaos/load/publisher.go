@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/http"
-	"strings"
 	"time"
 
 	"firehose/cmd/firehose-chaos/check"
@@ -67,7 +66,7 @@ func (c *Crew) Publish(traffic Traffic) {
 func (p *Publisher) Send(count, deleteOneIn int) error {
 	var ids, statuses []check.ID
 	var lines []byte
-	ledger, padding := p.crew.Ledger, strings.Repeat("-", p.traffic.Padding)
+	ledger := p.crew.Ledger
 	for range count {
 		if n := len(p.latest); p.dice.IntN(deleteOneIn) == 0 && n > 0 {
 			i := p.dice.IntN(n)
@@ -77,11 +76,9 @@ func (p *Publisher) Send(count, deleteOneIn int) error {
 			lines = fmt.Appendf(lines, `{"delete":{"status":{"id_str":"%d","user_id_str":"%d"}}}`+"\n", target, p.number)
 			continue
 		}
-		topic := 1 + p.dice.IntN(p.traffic.Topics)
-		id := ledger.Add(check.Event{Publisher: p.number, Topic: topic})
+		id, opening := p.Draft()
 		ids, statuses = append(ids, id), append(statuses, id)
-		lines = fmt.Appendf(lines, `{"id_str":"%d","text":"some news about %s today","user":{"id_str":"%d"},"padding":"%s"}`+"\n",
-			id, topicWord(topic), p.number, padding)
+		lines = fmt.Appendf(lines, "%s\"%s\"}\n", opening, p.padding())
 	}
 	at, err := p.crew.ingest(p.route, lines)
 	if err != nil {
@@ -91,6 +88,22 @@ func (p *Publisher) Send(count, deleteOneIn int) error {
 	p.latest = append(p.latest, statuses...)
 	p.latest = p.latest[max(0, len(p.latest)-latestKept):]
 	return nil
+}
+
+// Draft records a new status, and returns its JSON up to the value of a last member.
+func (p *Publisher) Draft() (id check.ID, opening string) {
+	topic := 1 + p.dice.IntN(p.traffic.Topics)
+	id = p.crew.Ledger.Add(check.Event{Publisher: p.number, Topic: topic})
+	return id, fmt.Sprintf(`{"id_str":"%d","text":"some news about %s today","user":{"id_str":"%d"},"padding":`, id, topicWord(topic), p.number)
+}
+
+// padding is random, since retention counts what is left after compression.
+func (p *Publisher) padding() []byte {
+	letters := make([]byte, p.traffic.Padding)
+	for i := range letters {
+		letters[i] = 'a' + byte(p.dice.IntN(26))
+	}
+	return letters
 }
 
 func topicWord(topic int) string { return fmt.Sprint("topic", topic) }

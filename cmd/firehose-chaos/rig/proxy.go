@@ -23,7 +23,7 @@ func (r *Rig) Proxy(server *Redis) (*Proxy, error) {
 	listen := address(freePort())
 	proxy := toxiproxy.NewProxy(toxiproxy.NewServer(toxiproxy.NewMetricsContainer(nil), zerolog.Nop()), "redis", listen, server.Address())
 	r.stops = append(r.stops, proxy.Stop)
-	return &Proxy{URL: "redis://" + listen, proxy: proxy}, proxy.Start()
+	return &Proxy{URL: "redis://" + login + listen, proxy: proxy}, proxy.Start()
 }
 
 // Spoil applies a toxic to Redis's replies. Requests still arrive, so Redis does work that nobody hears of.

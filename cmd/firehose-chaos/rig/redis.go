@@ -14,6 +14,15 @@ import (
 // Servers die here all the time, and the client would log each refused dial.
 func init() { logging.Disable() }
 
+// User is who nodes log in as. It has only the rights that docs/faults.md gives.
+const User = "firehose"
+
+const (
+	password = "loopback-only"
+	login    = User + ":" + password + "@"
+	leastACL = "~firehose:* +@read +@write +@connection -@dangerous +eval +evalsha +info +time +cluster|slots +cluster|nodes"
+)
+
 // Redis is a redis-server or a Sentinel.
 type Redis struct {
 	Process
@@ -27,7 +36,7 @@ var Durable = []string{"appendonly yes", "appendfsync always"}
 
 // Redis starts a server that keeps nothing on disk, unless its lines of configuration say so.
 func (r *Rig) Redis(ctx context.Context, config ...string) (*Redis, error) {
-	return r.redis(ctx, "redis", append([]string{`save ""`, "repl-diskless-sync-delay 0"}, config...))
+	return r.redis(ctx, "redis", append([]string{`save ""`, "repl-diskless-sync-delay 0", "user " + User + " on >" + password + " " + leastACL}, config...))
 }
 
 func (r *Rig) redis(ctx context.Context, kind string, config []string, args ...string) (*Redis, error) {
@@ -58,7 +67,7 @@ func URL(servers ...*Redis) string {
 	for i, server := range servers {
 		addresses[i] = server.Address()
 	}
-	return "redis://" + strings.Join(addresses, ",")
+	return "redis://" + login + strings.Join(addresses, ",")
 }
 
 // Info returns one item of INFO, or "" if the server does not answer.

@@ -14,20 +14,19 @@ import (
 	"time"
 )
 
-// SecureRedis starts a durable server that also speaks TLS, asks for a client
-// certificate there, and has a user with some ACL rules. It returns the flags that use all three.
-func (r *Rig) SecureRedis(ctx context.Context, rules string) (*Redis, []string, error) {
+// SecureRedis starts a durable server that also speaks TLS, and asks for a
+// client certificate there. It returns the flags that use it.
+func (r *Rig) SecureRedis(ctx context.Context) (*Redis, []string, error) {
 	certificate, key := filepath.Join(r.Dir, "certificate.pem"), filepath.Join(r.Dir, "key.pem")
 	if err := writeCertificate(certificate, key); err != nil {
 		return nil, nil, err
 	}
-	port, password := freePort(), rand.Text()
+	port := freePort()
 	server, err := r.Redis(ctx, append([]string{
 		"tls-port " + port, "tls-cert-file " + certificate, "tls-key-file " + key, "tls-ca-cert-file " + certificate,
-		"user firehose on >" + password + " " + rules,
 	}, Durable...)...)
 	return server, []string{
-		"--redis", "rediss://firehose:" + password + "@" + address(port), "--redis-ca", certificate, "--redis-cert", certificate, "--redis-key", key,
+		"--redis", "rediss://" + login + address(port), "--redis-ca", certificate, "--redis-cert", certificate, "--redis-key", key,
 	}, err
 }
 
