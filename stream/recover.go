@@ -48,10 +48,20 @@ func (t *tailer) resume(ctx context.Context, first *storage.Batch) error {
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if _, known := t.shard.state.Survived(first.Epoch); known && t.shard.level == level && first.After > level {
+	switch {
+	case !t.shard.owns(first):
+		t.unlocked(func() { pause(ctx, retryAfter) }) // The tail's client has yet to hear of a failover.
+	case t.shard.level == level && first.After > level:
 		return t.skipTo(ctx, first.After)
 	}
 	return nil
+}
+
+// owns reports whether a batch is part of the history that the node knows. A
+// primary that has been replaced goes on past the end of its epoch.
+func (s *shard) owns(batch *storage.Batch) bool {
+	end, known := s.state.Survived(batch.Epoch)
+	return known && (batch.Epoch == s.state.Epoch || batch.Last <= end)
 }
 
 // skipTo moves the level over events that are gone. Live readers stay behind, to be told by the replay.
