@@ -9,13 +9,18 @@ import (
 	"net/url"
 	"regexp"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/redis/go-redis/v9"
 	"github.com/redis/go-redis/v9/maintnotifications"
 )
 
-const probeTimeout = 3 * time.Second
+const (
+	probeTimeout        = 3 * time.Second
+	askSentinelsTimeout = time.Second
+)
 
 // topology is how a Redis is laid out. The values are INFO's.
 type topology string
@@ -104,9 +109,7 @@ func (t *target) probe(ctx context.Context) error {
 func (t *target) probeHost(ctx context.Context, host string, as login) error {
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
-	options := *t.options
-	options.Addr, options.Username, options.Password, options.DB, options.MaxRetries = host, as.username, as.password, 0, -1
-	client := redis.NewClient(&options)
+	client := redis.NewClient(t.optionsFor(host, as))
 	defer client.Close()
 	info := client.InfoMap(ctx, "server")
 	if err := info.Err(); err != nil {
@@ -122,6 +125,32 @@ func (t *target) probeHost(ctx context.Context, host string, as login) error {
 	default:
 		return nil
 	}
+}
+
+// optionsFor returns the options of a client that asks one host once.
+func (t *target) optionsFor(host string, as login) *redis.Options {
+	options := *t.options
+	options.Addr, options.Username, options.Password, options.DB, options.MaxRetries = host, as.username, as.password, 0, -1
+	return &options
+}
+
+// isFailingOver reports whether any Sentinel that answers is replacing the primary.
+func (t *target) isFailingOver(ctx context.Context) bool {
+	ctx, cancel := context.WithTimeout(ctx, askSentinelsTimeout)
+	defer cancel()
+	var asking sync.WaitGroup
+	var failing atomic.Bool
+	for _, host := range t.hosts {
+		asking.Go(func() {
+			sentinel := redis.NewSentinelClient(t.optionsFor(host, t.login))
+			defer sentinel.Close()
+			if strings.Contains(sentinel.Master(ctx, t.master).Val()["flags"], "failover_in_progress") {
+				failing.Store(true)
+			}
+		})
+	}
+	asking.Wait()
+	return failing.Load()
 }
 
 var masterName = regexp.MustCompile(`(?m)^master\d+:name=([^,]*),`)

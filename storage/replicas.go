@@ -42,7 +42,9 @@ func (s *Store) defaultReplicas(ctx context.Context) (int, error) {
 
 // barrier is a write that always happens. WAIT covers only the writes of its
 // own connection, and a retry that finds its work done has made none.
-var barrier = source(sources, "common.lua") + "pass_maxmemory() return redis.call('INCR', key('barrier'))"
+// It answers with the number of replicas that have been heard from in the last two seconds.
+var barrier = source(sources, "common.lua") + `pass_maxmemory() redis.call('INCR', key('barrier'))
+return select(2, string.gsub(redis.call('INFO', 'replication'), 'state=online,offset=%d+,lag=[01]%D', ''))`
 
 // runReplicated runs a script on its primary, and waits on the same connection for the replicas.
 func (s *Store) runReplicated(ctx context.Context, script Script, keys []string, args []any) ([]string, error) {
@@ -53,17 +55,24 @@ func (s *Store) runReplicated(ctx context.Context, script Script, keys []string,
 	for send := script.lua.EvalSha; ; send = script.lua.Eval {
 		pipeline := primary.Pipeline()
 		result := send(ctx, pipeline, keys, args...)
-		pipeline.Eval(ctx, barrier, keys[:2])
-		confirmed := pipeline.Do(ctx, "WAIT", s.minReplicas, replicaTimeout.Milliseconds())
+		live := pipeline.Eval(ctx, barrier, keys[:2])
+		wanted := max(s.minReplicas, int(s.liveReplicas.Load()))
+		confirmed := pipeline.Do(ctx, "WAIT", wanted, replicaTimeout.Milliseconds())
 		_, err := pipeline.Exec(ctx)
 		if errors.Is(err, redis.ErrNoScript) || redis.HasErrorPrefix(err, "NOSCRIPT") {
 			continue
 		}
-		if replicas, _ := confirmed.Int(); err == nil && replicas < s.minReplicas {
-			err = ErrUnreplicated
-		}
 		if err != nil {
 			return nil, err
+		}
+		replicas, _ := confirmed.Int()
+		if replicas < s.minReplicas || replicas < wanted && s.target.isFailingOver(ctx) {
+			return nil, ErrUnreplicated
+		}
+		if count, _ := live.Int(); s.awaitsAll && replicas < wanted {
+			s.liveReplicas.Store(int64(replicas))
+		} else if s.awaitsAll && count > wanted {
+			s.liveReplicas.Store(int64(count))
 		}
 		return result.StringSlice()
 	}

@@ -16,6 +16,7 @@ import (
 	"log/slog"
 	"strconv"
 	"strings"
+	"sync/atomic"
 
 	"github.com/redis/go-redis/v9"
 )
@@ -42,6 +43,13 @@ type Store struct {
 	target      *target
 	client      redis.UniversalClient
 	minReplicas int
+
+	// SENTINEL FAILOVER promotes any replica, while the primary lives and the
+	// others go on confirming its writes. So by default a write on Sentinel
+	// waits for all liveReplicas, and one that stops answering is given up only
+	// if no failover is under way.
+	awaitsAll    bool
+	liveReplicas atomic.Int64
 }
 
 // Options are what a Redis URL cannot say.
@@ -72,6 +80,7 @@ func Open(ctx context.Context, address string, options Options) (*Store, error) 
 	store := &Store{target: target, client: target.newClient()}
 	if err = store.check(ctx, options.Restoring); err == nil && options.MinReplicas == nil {
 		store.minReplicas, err = store.defaultReplicas(ctx)
+		store.awaitsAll = target.topology == sentinel
 	} else if err == nil {
 		store.minReplicas = *options.MinReplicas
 	}
