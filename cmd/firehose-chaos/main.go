@@ -26,6 +26,7 @@ type command struct {
 	Seed   uint64        `default:"1" help:"Decides topics, deletes, and which node each request goes to."`
 	Scale  float64       `default:"1" help:"Multiplies the crowds of readers and their traffic."`
 	Soak   time.Duration `default:"20m" help:"How long the soak lasts."`
+	Binary string        `type:"existingfile" placeholder:"FILE" help:"Run this firehose instead of building one. Planted bugs are still built."`
 }
 
 func main() {
@@ -65,9 +66,12 @@ func (c *command) run(ctx context.Context, out io.Writer) error {
 }
 
 func (c *command) runIn(ctx context.Context, dir string, out io.Writer) (failed []string, err error) {
-	binary, options := filepath.Join(dir, "firehose"), fault.Options{Seed: c.Seed, Scale: c.Scale, Soak: c.Soak, Dir: dir}
-	if err := rig.Build(ctx, binary, nil); err != nil {
-		return nil, err
+	binary, options := c.Binary, fault.Options{Seed: c.Seed, Scale: c.Scale, Soak: c.Soak, Dir: dir}
+	if binary == "" {
+		binary = filepath.Join(dir, "firehose")
+		if err := rig.Build(ctx, binary, nil); err != nil {
+			return nil, err
+		}
 	}
 	table := startTable(out)
 	for _, f := range fault.Faults {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -26,6 +27,10 @@ func need(t *testing.T, program string) {
 
 func TestTheShortRunPasses(t *testing.T) {
 	need(t, "redis-server")
+	binary := filepath.Join(t.TempDir(), "firehose")
+	if err := rig.Build(t.Context(), binary, nil); err != nil {
+		t.Fatal(err)
+	}
 	for _, name := range shortRun {
 		t.Run(name, func(t *testing.T) {
 			if name == "rolling-restart" {
@@ -33,7 +38,7 @@ func TestTheShortRunPasses(t *testing.T) {
 			}
 			t.Parallel()
 			var table strings.Builder
-			err := (&command{Faults: []string{name}, Seed: 1, Scale: 1}).run(t.Context(), &table)
+			err := (&command{Faults: []string{name}, Seed: 1, Scale: 1, Binary: binary}).run(t.Context(), &table)
 			if t.Log(&table); err != nil || !strings.Contains(table.String(), name) {
 				t.Fatal("it did not pass:", err)
 			}

@@ -32,7 +32,7 @@ func (t table) addFault(result fault.Result) bool {
 }
 
 func (t table) addBug(result fault.Result, caught bool) {
-	if result.Figures = nil; caught {
+	if caught {
 		t.add(result, "caught")
 	} else {
 		t.add(result, "MISSED")

@@ -77,6 +77,20 @@ func sentinelSwitch(t *trial) {
 	t.recovers("the command", switched)
 }
 
+// sentinelReplicaLoss has one of two replicas hang, which must not stop ingest, and then kills the primary.
+func sentinelReplicaLoss(t *trial) {
+	watched := t.sentinel(2)
+	primary, replica := watched.Servers[0], watched.Servers[1]
+	replica.Signal(syscall.SIGSTOP)
+	t.recovers("the replica hangs", time.Now())
+	t.expect(t.crew.Refusals(load.IngestPath, "storage_unavailable") == 0, "ingest was refused while a replica was left")
+	primary.Kill()
+	killed := time.Now()
+	t.successor(watched, primary)
+	replica.Signal(syscall.SIGCONT)
+	t.recovers("the kill", killed)
+}
+
 // clusterFailover kills the primary of the first shard, which also holds the tokens, and then another's.
 func clusterFailover(t *trial) {
 	cluster := t.cluster()

@@ -105,13 +105,23 @@ func (d *drafts) sized(size int) string {
 
 // packed returns a gzip body that unpacks to size bytes of the largest statuses.
 func (d *drafts) packed(size int) load.Request {
-	var body bytes.Buffer
-	packer, _ := gzip.NewWriterLevel(&body, gzip.BestSpeed) // The level is valid, and a buffer takes all.
-	for range size / statusBytes {
-		fmt.Fprintln(packer, d.sized(statusBytes-1))
+	var body, member bytes.Buffer
+	packer := gzip.NewWriter(nil)
+	pack := func(text string) {
+		member.Reset()
+		packer.Reset(&member)
+		fmt.Fprint(packer, text)
+		packer.Close()
 	}
-	fmt.Fprint(packer, strings.Repeat("\n", size%statusBytes))
-	packer.Close()
+	for i := range size / statusBytes {
+		// What will be refused need not be many different statuses.
+		if i == 0 || size <= ingestBytes {
+			pack(d.sized(statusBytes-1) + "\n")
+		}
+		body.Write(member.Bytes())
+	}
+	pack(strings.Repeat("\n", size%statusBytes))
+	body.Write(member.Bytes())
 	request := ingest(body.String())
 	request.Header = http.Header{"Content-Encoding": {"gzip"}}
 	return request

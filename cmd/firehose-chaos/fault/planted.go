@@ -37,6 +37,6 @@ func (b Bug) Run(ctx context.Context, options Options) (result Result, caught bo
 		return result, false, fmt.Errorf("plant %s: %w", b.Name, err)
 	}
 	result = Faults[slices.IndexFunc(Faults, func(f Fault) bool { return f.Name == b.fault })].Run(ctx, binary, options)
-	result.Name += " with " + b.Name
+	result.Name, result.Figures = b.Name, []string{"planted, under " + b.fault}
 	return result, result.Lost > 0, nil
 }

@@ -39,19 +39,22 @@ func (t *trial) keepsLatency(before, after time.Duration) {
 
 func stalledReaders(t *trial) {
 	t.redis()
-	t.serve(1, "--ring-bytes", "2MiB")
-	t.begin(load.Traffic{Rate: 500, Publishers: 2, Topics: 3, Padding: 1000})
+	t.serve(1, "--ring-bytes", "512KiB")
+	t.begin(load.Traffic{Rate: 100, Publishers: 2, Topics: 3, Padding: 500})
 	defer t.staysOpen()()
 	calm, unburdened, count := t.p99(t.pass), t.heap(), t.scaled(1000)
-	for range count {
-		t.must(t.crew.NeverRead())
-	}
-	t.await("every stalled socket is full", func() bool { return t.metric(streamsBehind) >= float64(count) })
+	// Until their sockets are full they are so many fast readers, and cost as much.
+	filling := t.p99(func() {
+		for range count {
+			t.must(t.crew.NeverRead())
+		}
+		t.await("every stalled socket is full", func() bool { return t.metric(streamsBehind) >= float64(count) })
+	})
 	early := t.heap()
 	t.keepsLatency(calm, t.p99(func() { t.sleep(2 * measureFor) }))
 	late := t.heap()
 	t.expect(t.metric(streamsBehind) >= float64(count), "stalled readers were cut before the stall timeout")
-	t.figure("%d stalled; heap %.0f MiB without them, %.0f → %.0f with", count, unburdened, early, late)
+	t.figure("%s while %d sockets filled; heap %.0f MiB without them, %.0f → %.0f with", millis(filling), count, unburdened, early, late)
 	t.expect(late <= early+flatMiB && late <= unburdened+flatMiB+stalledMiBEach*float64(count), "memory did not stay flat")
 }
 

@@ -35,6 +35,7 @@ var Faults = []Fault{
 	{"sentinel-failover", sentinelFailover, check.LosesUnacknowledged},
 	{"sentinel-freeze", sentinelFreeze, check.LosesUnacknowledged},
 	{"sentinel-switch", sentinelSwitch, check.LosesUnacknowledged},
+	{"sentinel-replica", sentinelReplicaLoss, check.LosesUnacknowledged},
 	{"cluster-failover", clusterFailover, check.LosesUnacknowledged},
 	{"cluster-freeze", clusterFreeze, check.LosesUnacknowledged},
 	{"cluster-switch", clusterSwitch, check.LosesNothing},

@@ -20,7 +20,7 @@ const User = "firehose"
 const (
 	password = "loopback-only"
 	login    = User + ":" + password + "@"
-	leastACL = "~firehose:* +@read +@write +@connection -@dangerous +eval +evalsha +info +time +cluster|slots +cluster|nodes"
+	leastACL = "~firehose:* +@read +@write +@connection -@dangerous +eval +evalsha +info +time +cluster|shards +cluster|slots +cluster|nodes"
 )
 
 // Redis is a redis-server or a Sentinel.
