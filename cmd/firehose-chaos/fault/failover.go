@@ -12,8 +12,8 @@ import (
 // clusterShards puts a shard on each of the three primaries, and two on one.
 const clusterShards = 4
 
-func (t *trial) sentinel(replicas int) *rig.Watched {
-	watched, err := t.rig.Sentinel(t.ctx, replicas)
+func (t *trial) sentinel() *rig.Watched {
+	watched, err := t.rig.Sentinel(t.ctx)
 	t.must(err)
 	t.use(rig.URL(watched.Sentinels...))
 	t.serve(2)
@@ -50,7 +50,7 @@ func (t *trial) successor(watched *rig.Watched, old *rig.Redis) *rig.Redis {
 }
 
 func sentinelFailover(t *trial) {
-	watched := t.sentinel(2)
+	watched := t.sentinel()
 	killed := t.strandAndKill(watched.Servers[0])
 	t.successor(watched, watched.Servers[0])
 	t.recovers("the kill", killed)
@@ -58,7 +58,7 @@ func sentinelFailover(t *trial) {
 
 // sentinelFreeze has a primary hang, and wake after the failover in the belief that it still is one.
 func sentinelFreeze(t *trial) {
-	watched := t.sentinel(2)
+	watched := t.sentinel()
 	old, frozen := watched.Servers[0], time.Now()
 	old.Signal(syscall.SIGSTOP)
 	successor := t.successor(watched, old)
@@ -70,7 +70,7 @@ func sentinelFreeze(t *trial) {
 
 // sentinelSwitch fails over a healthy primary, which goes on taking writes for a while.
 func sentinelSwitch(t *trial) {
-	watched := t.sentinel(2)
+	watched := t.sentinel()
 	t.must(watched.Switch(t.ctx))
 	switched := time.Now()
 	t.must(watched.AwaitReplicas(t.ctx, t.successor(watched, watched.Servers[0])))
@@ -79,7 +79,7 @@ func sentinelSwitch(t *trial) {
 
 // sentinelReplicaLoss has one of two replicas hang, which must not stop ingest, and then kills the primary.
 func sentinelReplicaLoss(t *trial) {
-	watched := t.sentinel(2)
+	watched := t.sentinel()
 	primary, replica := watched.Servers[0], watched.Servers[1]
 	replica.Signal(syscall.SIGSTOP)
 	t.recovers("the replica hangs", time.Now())

@@ -60,7 +60,7 @@ func (r *Reader) record(ctx context.Context, message string) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if ctx.Err() != nil {
-		return nil //nolint:nilerr // What was buffered when the reader hung up is dropped.
+		return nil // What was buffered when the reader hung up is dropped.
 	}
 	at, err := storage.ParseCursor(event.Cursor)
 	if err != nil {

@@ -9,6 +9,7 @@ import (
 
 const (
 	sentinelCount = 3
+	replicaCount  = 2
 	watchedName   = "firehose"
 )
 
@@ -16,13 +17,13 @@ const (
 type Watched struct{ Servers, Sentinels []*Redis }
 
 // Sentinel starts a primary with replicas, and waits until Sentinels could fail it over.
-func (r *Rig) Sentinel(ctx context.Context, replicas int) (*Watched, error) {
+func (r *Rig) Sentinel(ctx context.Context) (*Watched, error) {
 	primary, err := r.Redis(ctx)
 	if err != nil {
 		return nil, err
 	}
 	w := &Watched{Servers: []*Redis{primary}}
-	for range replicas {
+	for range replicaCount {
 		replica, err := r.Redis(ctx, "replicaof "+loopback+" "+primary.Port)
 		if err != nil {
 			return nil, err
@@ -44,7 +45,7 @@ func (r *Rig) Sentinel(ctx context.Context, replicas int) (*Watched, error) {
 		}
 		w.Sentinels = append(w.Sentinels, sentinel)
 	}
-	known := fmt.Sprintf("slaves=%d,sentinels=%d", replicas, sentinelCount)
+	known := fmt.Sprintf("slaves=%d,sentinels=%d", replicaCount, sentinelCount)
 	return w, Await(ctx, "the Sentinels know each other", func() bool {
 		return all(w.Sentinels, func(s *Redis) bool { return strings.HasSuffix(s.Info(ctx, "Sentinel", "master0"), known) })
 	})
