@@ -7,7 +7,7 @@ CENTRIFUGO := github.com/centrifugal/centrifugo/v6@v6.9.1
 # $(call need,PROGRAM,DEBIAN PACKAGES,HOMEBREW FORMULA) installs a program if it is missing.
 need = @command -v $(1) >/dev/null || .ci/install "$(2)" "$(3)"
 
-.PHONY: build test test-tools lint bench redis dist test-dist
+.PHONY: build test test-tools lint bench chaos redis dist test-dist
 
 build:
 	CGO_ENABLED=0 go build -trimpath -ldflags "-X main.version=$(VERSION)" -o $(BIN)/firehose ./cmd/firehose
@@ -30,6 +30,11 @@ lint:
 	go build ./...
 	go vet ./...
 	go run $(GOLANGCI_LINT) run --config .ci/golangci.yml
+
+# CHAOS holds flags for firehose-chaos, such as CHAOS="--faults node-kill".
+chaos: redis
+	@command -v nginx >/dev/null || test -x /usr/sbin/nginx || .ci/install nginx-light nginx
+	PATH="$$PATH:/usr/sbin" go run ./cmd/firehose-chaos $(CHAOS)
 
 # BENCH holds flags for firehose-bench, such as BENCH="--workloads ingest --rounds 1".
 bench: build redis

@@ -100,7 +100,7 @@ func (t *tailer) followingOn(batches run) run {
 	defer t.mu.Unlock()
 	after := t.shard.level
 	for i, batch := range batches {
-		if _, known := t.shard.state.Survived(batch.Epoch); !known || batch.After != after {
+		if !t.shard.owns(batch) || batch.After != after {
 			return batches[:i]
 		}
 		after = batch.Last
