@@ -41,6 +41,11 @@ func (t table) addBug(result fault.Result, caught bool) {
 }
 
 func (t table) add(r fault.Result, outcome string) {
+	if r.Acknowledged == 0 {
+		// It ended before anything was counted, and zeros would read as good news.
+		fmt.Fprintf(t.out, rowFormat, r.Name, outcome, "-", "-", "-", "-", "-", strings.Join(r.Figures, "; "))
+		return
+	}
 	fmt.Fprintf(t.out, rowFormat, r.Name, outcome, r.Acknowledged, r.Lost, r.Repeated, r.Reordered, r.Announced, strings.Join(r.Figures, "; "))
 }
 
