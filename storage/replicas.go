@@ -78,6 +78,15 @@ func (s *Store) runReplicated(ctx context.Context, script Script, keys []string,
 	}
 }
 
+// maxHandover is how long a primary that has been replaced may go on answering.
+const maxHandover = time.Minute
+
+// MayPrecede reports whether a state may be from a primary that has just been
+// replaced by the one that opened an epoch. An epoch is the time of its opening.
+func (s *Shard) MayPrecede(state State, epoch uint64) bool {
+	return s.store.target.topology != standalone && epoch > state.Epoch && time.UnixMilli(state.Now).Sub(time.UnixMilli(int64(epoch))).Abs() < maxHandover
+}
+
 var settleScript = NewScript(sources, "settle.lua").Replicated()
 
 // settle waits until the replicas have all that the first shard's primary has.
