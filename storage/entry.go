@@ -23,6 +23,9 @@ type Batch struct {
 	Size int
 }
 
+// Bytes is the length of the batch's JSON, before any originals are linked.
+func (b *Batch) Bytes() int { return b.Size - len(b.Events)*eventOverhead }
+
 // Event is an event in its place in the log.
 type Event struct {
 	status.Event

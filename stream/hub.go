@@ -78,7 +78,9 @@ type Hub struct {
 	everyStatus, everyDelete map[*feed]struct{}
 
 	live, replay round
-	couriers     []*courier
+	// lastLive is when a live round last wrote to anyone.
+	lastLive time.Time
+	couriers []*courier
 	// scratch is where one notice at a time is encoded.
 	scratch wire.Buffer
 }

@@ -3,6 +3,7 @@ package stream
 import (
 	"cmp"
 	"context"
+	"runtime"
 	"slices"
 	"time"
 
@@ -12,10 +13,15 @@ import (
 const (
 	replayPageBytes = 256 << 10
 	// A page has at most a window of events, which follows what its reader takes.
-	minWindow, maxWindow = 16, 4096
+	minWindow, maxWindow = 16, 16384
 	// The replay lets the tail in after it has matched for this long, and after this many writes.
-	replayMatchTime = 3 * time.Millisecond
+	replayMatchTime = time.Millisecond
 	writesEachTurn  = 128
+	// Pages and their time grow by one part for each of these members, up to maxScale
+	// parts, so that a crowd of readers gets several events in each write.
+	membersEachScale, maxScale = 500, 16
+	// replayShift is how long it works between rests, where it must rest.
+	replayShift = 2 * time.Millisecond
 )
 
 // replayer is the state of the one goroutine that serves the readers that are behind.
@@ -27,6 +33,10 @@ const (
 type replayer struct {
 	*Hub
 	rounds uint64
+	// crowd is about how many members the latest rounds have had.
+	crowd int
+	// rested is when the replay last slept.
+	rested time.Time
 }
 
 func (h *Hub) replayLoop(ctx context.Context) {
@@ -38,7 +48,7 @@ func (h *Hub) replayLoop(ctx context.Context) {
 		leader, rest := p.choose(time.Now())
 		if leader != nil {
 			p.lead(ctx, leader)
-			h.yield()
+			p.makeWay()
 		}
 		h.mu.Unlock()
 		if leader != nil {
@@ -52,6 +62,20 @@ func (h *Hub) replayLoop(ctx context.Context) {
 		}
 	}
 }
+
+// makeWay lets live delivery go first. On one core a yield is not enough: the
+// runtime looks at the network only when it has nothing to run.
+func (p *replayer) makeWay() {
+	now := time.Now()
+	if now.Sub(p.rested) < replayShift || now.Sub(p.lastLive) > time.Second || runtime.GOMAXPROCS(0) > 1 {
+		p.yield()
+		return
+	}
+	p.unlocked(func() { time.Sleep(gatherStep) })
+	p.rested = time.Now()
+}
+
+func (p *replayer) scale() int { return min(1+p.crowd/membersEachScale, maxScale) }
 
 // choose picks the next leader, or says how long there can be none.
 func (p *replayer) choose(now time.Time) (leader *reader, rest time.Duration) {
@@ -156,7 +180,8 @@ func (p *replayer) serve(round *round, now time.Time) {
 		r.served, r.skipFirstGap = p.rounds, false
 		r.warn(now)
 	}
-	p.match(round, replayMatchTime)
+	p.crowd = max(len(round.members), p.crowd/2)
+	p.match(round, time.Duration(p.scale())*replayMatchTime)
 	for _, r := range round.members {
 		r.stream.feed.lanes[replayLane].members--
 	}
@@ -203,7 +228,7 @@ func (p *replayer) load(ctx context.Context, r *reader, into *page) error {
 	if len(batches) > 0 {
 		through = min(through, batches.last())
 	}
-	into.fill(batches, after, through, r.window, replayPageBytes)
+	into.fill(batches, after, through, r.window, p.scale()*replayPageBytes)
 	return nil
 }
 
@@ -214,7 +239,7 @@ func (p *replayer) fetch(ctx context.Context, shard *shard, journal storage.Jour
 	epoch := shard.state.Epoch
 	var state storage.State
 	p.unlocked(func() {
-		if batches, state, err = shard.Read(ctx, journal, after, replayPageBytes); err == nil {
+		if batches, state, err = shard.Read(ctx, journal, after, p.scale()*replayPageBytes); err == nil {
 			err = p.linkOriginals(ctx, shard, batches)
 		}
 	})

@@ -18,12 +18,14 @@ const (
 	// liveMatchTime is how long a live round may match before it delivers what it has.
 	liveMatchTime = 20 * time.Millisecond
 
-	// A write to a socket costs about 8 µs however small. Rounds are spaced by
-	// twice what their writes cost, so that with many readers one write carries
-	// several statuses. With few, they are not spaced at all.
-	spacingEachWrite = 20 * time.Microsecond
-	minSpacing       = time.Millisecond
-	maxSpacing       = 25 * time.Millisecond
+	// A write to a socket costs about this much however small. So with many
+	// readers the tail lets events gather, and one write carries several. It rests
+	// until twice the cost of the last round's writes has passed since they began,
+	// and then, while events keep coming, reads on for as long again.
+	writeCost = 10 * time.Microsecond
+	maxGather = 25 * time.Millisecond
+	// gatherStep is the shortest sleep that the runtime keeps to. With few readers there is none.
+	gatherStep = time.Millisecond
 )
 
 // tailer is the state of the one goroutine that moves a shard's level.
@@ -32,6 +34,8 @@ type tailer struct {
 	shard     *shard
 	tail      *storage.Tail
 	nextState time.Time
+	// gather is how long the next read may go on while events keep coming.
+	gather time.Duration
 }
 
 func (h *Hub) tailLoop(ctx context.Context, shard *shard) {
@@ -71,25 +75,34 @@ func (t *tailer) step(ctx context.Context) error {
 		return err
 	}
 	started := time.Now()
-	writes := t.deliver(ctx, batches)
-	if wait := min(time.Duration(writes)*spacingEachWrite, maxSpacing) - time.Since(started); wait >= minSpacing {
-		pause(ctx, wait)
+	t.gather = min(2*writeCost*time.Duration(t.deliver(ctx, batches)), maxGather)
+	if rest := t.gather - time.Since(started); rest >= gatherStep {
+		pause(ctx, rest)
 	}
 	return nil
 }
 
-// read waits for one batch, and takes all that are ready up to a page.
+// read waits for one batch, and takes all that are ready or come soon after, up to a page.
 func (t *tailer) read(ctx context.Context) (batches run, err error) {
 	after, wait := t.shard.level, stateEvery
-	for size, more := 0, true; more && size < livePageBytes; wait = 0 {
-		var next run
-		if next, more, err = t.tail.Next(ctx, after, wait); err != nil {
-			return nil, err
+	var until time.Time
+	for size := 0; size < livePageBytes; wait = 0 {
+		next, more, err := t.tail.Next(ctx, after, wait)
+		if err != nil || len(next) == 0 {
+			return batches, err
 		}
 		for _, batch := range next {
-			after, size = batch.Last, size+batch.Size
+			after, size = batch.Last, size+batch.Bytes()
 		}
-		batches = append(batches, next...)
+		if batches = append(batches, next...); until.IsZero() {
+			until = time.Now().Add(t.gather)
+		}
+		if !more && size < livePageBytes {
+			if time.Until(until) < gatherStep {
+				break
+			}
+			time.Sleep(gatherStep)
+		}
 	}
 	return batches, nil
 }
@@ -160,6 +173,9 @@ func (t *tailer) deliver(ctx context.Context, batches run) (writes int) {
 		if shard.level < batches.last() {
 			t.yield()
 		}
+	}
+	if writes > 0 {
+		t.lastLive = time.Now()
 	}
 	t.metrics.lag.Set(shard.age(batches[0].Events[0].Time).Seconds())
 	return writes

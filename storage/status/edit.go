@@ -2,6 +2,7 @@ package status
 
 import (
 	"cmp"
+	"hash/maphash"
 	"slices"
 	"strings"
 )
@@ -29,10 +30,12 @@ func (m *members) next() bool {
 	p := m.parser
 	m.start = p.offset()
 	if !p.more() {
+		m.refuseRepeats()
 		return false
 	}
 	name := p.raw()
 	m.name, m.nameStart = p.unquote(name), p.spanOf(name).start
+	p.names = append(p.names, maphash.String(nameSeed, m.name))
 	m.edits, m.embedded = len(p.edits), len(p.embedded)
 	if m.kept == 0 && m.seen > 0 {
 		p.replace(span{m.start, m.nameStart}, "")
@@ -40,6 +43,32 @@ func (m *members) next() bool {
 	m.seen++
 	m.kept++
 	return p.err == nil
+}
+
+var nameSeed = maphash.MakeSeed()
+
+// refuseRepeats ends an object. Readers disagree about which of two equal names
+// counts, so one could hide a protected user or another id from us.
+func (m *members) refuseRepeats() {
+	p := m.parser
+	if p.err != nil {
+		return
+	}
+	own := p.names[len(p.names)-m.seen:]
+	p.names = p.names[:len(p.names)-m.seen]
+	// Most objects are cleared by their hashes' low bits, without a sort.
+	var taken [256]uint64
+	for _, hash := range own {
+		word, bit := &taken[uint8(hash)], uint64(1)<<(hash>>8%64)
+		if *word&bit == 0 {
+			*word |= bit
+			continue
+		}
+		if slices.Sort(own); len(slices.Compact(own)) < m.seen {
+			p.failValue("an object without duplicate names")
+		}
+		return
+	}
 }
 
 // cut removes the member whose value was just read, and all that was noted inside it.

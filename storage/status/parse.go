@@ -34,6 +34,8 @@ type Parser struct {
 	Anonymous bool
 
 	scanner
+	// names holds the hashed names so far of every status and user that is open.
+	names    []uint64
 	edits    []edit
 	embedded []Ref
 	omit     omissions
@@ -67,7 +69,7 @@ func (p *Parser) Parse(line []byte) (Event, error) {
 var errNotObject = errors.New("the line is not a JSON object: send one object a line, in UTF-8")
 
 var reparsers = sync.Pool{New: func() any {
-	return &Parser{Limits: Limits{Bytes: math.MaxInt, Nesting: math.MaxInt}, scanner: scanner{trusting: true}}
+	return &Parser{Limits: Limits{Bytes: math.MaxInt, Nesting: math.MaxInt}}
 }}
 
 // reparse reads a status that Parse has already completed. A withheld status
@@ -87,7 +89,7 @@ func reparse(line string, omit omissions) Event {
 // parse reads data, of which text is a copy that the event may keep.
 func (p *Parser) parse(data []byte, text string) (Event, error) {
 	p.reset(data, text, p.Limits.Nesting)
-	p.edits, p.embedded = p.edits[:0], p.embedded[:0]
+	p.names, p.edits, p.embedded = p.names[:0], p.edits[:0], p.embedded[:0]
 
 	line := statusObject{status: new(Status), top: true}
 	p.readStatus(&line)

@@ -2,6 +2,7 @@ package status
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -18,8 +19,6 @@ import (
 type scanner struct {
 	decoder jsontext.Decoder
 	input   bytes.Buffer
-	// trusting skips the search for repeated names, a fifth of the work, in input that has had it.
-	trusting bool
 	// text is the input as a string. Values are slices of it, not copies.
 	text     string
 	nesting  int
@@ -33,11 +32,8 @@ type span struct{ start, end int }
 
 func (s *scanner) reset(data []byte, text string, nesting int) {
 	s.input = *bytes.NewBuffer(data)
-	if s.trusting {
-		s.decoder.Reset(&s.input, jsontext.AllowDuplicateNames(true))
-	} else {
-		s.decoder.Reset(&s.input)
-	}
+	// The decoder's search for repeated names is a fifth of all the work. members does it where it matters.
+	s.decoder.Reset(&s.input, jsontext.AllowDuplicateNames(true))
 	s.text, s.nesting, s.err = text, nesting, nil
 }
 
@@ -53,7 +49,7 @@ func (s *scanner) fail(err error) {
 func (s *scanner) failValue(want string) {
 	if s.err == nil {
 		path := strings.ReplaceAll(strings.TrimPrefix(string(s.decoder.StackPointer()), "/"), "/", ".")
-		s.err = fmt.Errorf("%q must be %s", path, want)
+		s.err = fmt.Errorf("%q must be %s", cmp.Or(path, "the line"), want)
 	}
 }
 

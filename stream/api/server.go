@@ -150,7 +150,7 @@ func (s *Server) Serve(ctx context.Context) error {
 	failed := make(chan error, 2)
 	running.Go(func() {
 		if public.TLSConfig = s.options.TLS.Clone(); public.TLSConfig != nil {
-			failed <- public.ServeTLS(s.listener, "", "")
+			failed <- public.ServeTLS(sink.Corkable(s.listener), "", "")
 		} else {
 			failed <- public.Serve(s.listener)
 		}
@@ -181,6 +181,6 @@ func (s *Server) Serve(ctx context.Context) error {
 func (s *Server) httpServer(handler http.Handler) *http.Server {
 	return &http.Server{
 		Handler: handler, ReadHeaderTimeout: headerTimeout, ReadTimeout: readTimeout, IdleTimeout: idleTimeout,
-		ErrorLog: slog.NewLogLogger(s.logger.Handler(), slog.LevelWarn),
+		ConnContext: sink.WithCork, ErrorLog: slog.NewLogLogger(s.logger.Handler(), slog.LevelWarn),
 	}
 }

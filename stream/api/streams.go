@@ -75,7 +75,7 @@ func (s *Server) streamHandler(route streamRoute) echo.HandlerFunc {
 		}
 		c.Response().WriteHeader(http.StatusOK)
 		// echo's own Flush swallows errors, so the sink gets the writer beneath it.
-		response := sink.NewResponse(c.Response().Writer)
+		response := sink.NewResponse(c.Response().Writer, c.Request())
 		ticket.Attach(response, form, nil)
 		response.Serve(c.Request().Context())
 		return nil

@@ -24,8 +24,11 @@ func TestEveryFormCarriesTheSameEvents(t *testing.T) {
 	}{
 		{"", nil}, {"&delimited=length", nil}, {"", apitest.SSE}, {"", apitest.Gzip}, {"", slices.Concat(apitest.SSE, apitest.Gzip)},
 	}
-	for protocol, options := range map[int][]apitest.Option{1: nil, 2: {apitest.TLS}} {
-		node := apitest.Start(t, options...)
+	for i, options := range [][]apitest.Option{nil, {apitest.TLS}, {apitest.TLS}} {
+		node, protocol := apitest.Start(t, options...), max(1, i)
+		if protocol == 1 {
+			node.Caller = node.HTTP1()
+		}
 		var readers []*apitest.Reader
 		for _, form := range forms {
 			readers = append(readers, node.Open("/statuses/firehose.json?"+form.query, form.headers...))

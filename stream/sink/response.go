@@ -12,15 +12,21 @@ const (
 	// responseBytes is the room that a Response has, as a socket has its send buffer.
 	responseBytes = 256 << 10
 	// Once the sink is closed, a write of this much must finish within its grace.
-	writeBytes = 64 << 10
+	writeBytes = 128 << 10
 )
 
 var responseBuffers = sync.Pool{New: func() any { return new([]byte) }}
+
+func recycle(buffer *[]byte) {
+	*buffer = (*buffer)[:0]
+	responseBuffers.Put(buffer)
+}
 
 // Response is a sink over a handler's ResponseWriter. The handler must call Serve.
 type Response struct {
 	writer     http.ResponseWriter
 	controller *http.ResponseController
+	cork       *cork
 	watcher    Watcher
 	wake       chan struct{}
 
@@ -33,8 +39,13 @@ type Response struct {
 }
 
 // NewResponse returns a sink for a response whose header is written.
-func NewResponse(writer http.ResponseWriter) *Response {
-	return &Response{writer: writer, controller: http.NewResponseController(writer), wake: make(chan struct{}, 1)}
+func NewResponse(writer http.ResponseWriter, request *http.Request) *Response {
+	r := &Response{writer: writer, controller: http.NewResponseController(writer), wake: make(chan struct{}, 1)}
+	// On HTTP/2 a write may wait for the peer to answer what the cork holds.
+	if request.ProtoMajor == 1 {
+		r.cork, _ = request.Context().Value(corkKey{}).(*cork)
+	}
+	return r
 }
 
 // Watch implements Sink.
@@ -99,8 +110,7 @@ func (r *Response) Serve(ctx context.Context) {
 			r.watcher.Writable()
 		}
 		err := r.write(*queued)
-		*queued = (*queued)[:0]
-		responseBuffers.Put(queued)
+		recycle(queued)
 		if err != nil || closed {
 			return
 		}
@@ -113,11 +123,17 @@ func (r *Response) write(data []byte) error {
 	defer r.setWriting(false)
 	for part := range slices.Chunk(data, writeBytes) {
 		r.setWriting(true)
-		if _, err := r.writer.Write(part); err != nil {
+		err := r.cork.gather(func() error {
+			if _, err := r.writer.Write(part); err != nil {
+				return err
+			}
+			return r.controller.Flush()
+		})
+		if err != nil {
 			return err
 		}
 	}
-	return r.controller.Flush()
+	return nil
 }
 
 func (r *Response) setWriting(writing bool) {

@@ -114,6 +114,13 @@ func StartOn(t testing.TB, redis *redistest.Server, changes ...Option) *Node {
 	return node
 }
 
+// HTTP1 returns the node's caller with a client that does not offer HTTP/2.
+func (n *Node) HTTP1() Caller {
+	caller := n.Caller
+	caller.HTTP = &http.Client{Transport: &http.Transport{TLSClientConfig: testTLS().trust.Clone(), DisableCompression: true, DisableKeepAlives: true}}
+	return caller
+}
+
 // With returns a caller with a new token. The spec needs no name or TTL.
 func (n *Node) With(spec auth.Spec) Caller {
 	n.T.Helper()
