@@ -86,29 +86,25 @@ func (j *judge) kept(id ID) bool {
 
 func (j *judge) follow(trace Trace) *holding {
 	held := &holding{Trace: trace, has: make(map[ID]bool), shards: make([][]Step, len(j.audit.Oldest))}
-	alarmed := false
-	settleAlarm := func() {
-		if alarmed {
-			j.breach(&j.Misled, trace.Name, "was told of a loss, and then of no gap", 0)
-		}
-		alarmed = false
-	}
+	// A gap must bear out each alarm. It may come late, from a node that has yet to hear of a failover.
+	var alarms []storage.Cursor
 	for _, step := range trace.Steps {
 		switch {
-		case step.Alarm:
-			alarmed = true
+		case step.Alarm != nil:
+			alarms = append(alarms, step.Alarm)
 		case step.Gap != nil:
-			alarmed = false
+			alarms = slices.DeleteFunc(alarms, step.Gap.concerns)
 			j.applyGap(held, step.Gap)
 		case held.has[step.Event]:
 			j.breach(&j.Repeated, trace.Name, "got twice", step.Event)
 		default:
-			settleAlarm()
 			shard := j.events[step.Event].shard
 			held.has[step.Event], held.shards[shard] = true, append(held.shards[shard], step)
 		}
 	}
-	settleAlarm()
+	for range alarms {
+		j.breach(&j.Misled, trace.Name, "was told of a loss that no gap bore out", 0)
+	}
 	for _, steps := range held.shards {
 		for _, step := range steps {
 			j.seen[step.Event] = step.Seq

@@ -21,7 +21,7 @@ func got(id check.ID, seq uint64) check.Step { return check.Step{Event: id, Seq:
 func gap(from, to storage.Cursor) check.Step { return check.Step{Gap: &check.Gap{From: from, To: to}} }
 
 func TestTheJudgeCountsEachBreachAndNothingElse(t *testing.T) {
-	one, two, three, alarm := got(1, 1), got(2, 2), got(3, 3), check.Step{Alarm: true}
+	one, two, three, alarm := got(1, 1), got(2, 2), got(3, 3), check.Step{Alarm: at(1, 2)}
 	all, rollback := steps{one, two, three}, gap(at(1, 2), at(2, 1))
 	// Events 1 and 3 are one publisher's, on topic 1. Event 2 is another's, on topic 2.
 	for _, c := range []struct {
@@ -73,6 +73,14 @@ func TestTheJudgeCountsEachBreachAndNothingElse(t *testing.T) {
 		{name: "a gap where nothing can be lost", acked: []uint64{1, 2, 2}, reader: steps{one, two, rollback, two, three}, log: all, want: verdict{misled: 1}},
 		{name: "an empty gap", reader: steps{one, gap(at(1, 1), at(2, 1)), two, three}, log: all, want: verdict{misled: 1}},
 		{name: "an alarm and no gap", reader: steps{one, alarm, two, three}, log: all, want: verdict{misled: 1}},
+		{
+			name: "an alarm whose gap comes late", loss: check.LosesUnacknowledged, acked: []uint64{1, 2, 2},
+			reader: steps{one, two, alarm, three, gap(at(1, 3), at(2, 1)), two, three}, log: all, want: verdict{announced: 1},
+		},
+		{
+			name: "an alarm before any that the gap takes", loss: check.LosesUnacknowledged, acked: []uint64{1, 1, 2},
+			reader: steps{one, two, alarm, three, gap(at(1, 3), at(2, 2)), three}, log: all, want: verdict{announced: 1, misled: 1},
+		},
 		{name: "trimmed after it was read", reader: all, log: steps{three}, trimmed: 2},
 		{name: "a gap over what is kept", reader: steps{one, gap(at(1, 1), at(1, 2)), three}, log: all, want: verdict{misled: 1}},
 	} {

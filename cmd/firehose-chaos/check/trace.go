@@ -36,12 +36,23 @@ type Step struct {
 	Delay time.Duration
 
 	Gap *Gap
-	// Alarm is a 410, or a disconnect for lost or trimmed history. The reader then asks for the gap.
-	Alarm bool
+	// Alarm is the reader's cursor at a 410, or at a disconnect for lost or trimmed history. It then asks for the gap.
+	Alarm storage.Cursor
 }
 
 // Gap moves a reader forward over trimmed history, or back over history that storage lost.
 type Gap struct{ From, To storage.Cursor }
+
+// concerns reports whether the gap takes something from a reader at a cursor.
+func (g *Gap) concerns(at storage.Cursor) bool {
+	for shard, from := range g.From {
+		seq, to := at[shard].Seq, g.To[shard].Seq
+		if to < seq && seq <= from.Seq || seq == from.Seq && seq < to {
+			return true
+		}
+	}
+	return false
+}
 
 // Audit is a replay of the whole log once the run is over.
 type Audit struct {

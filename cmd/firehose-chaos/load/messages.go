@@ -66,6 +66,7 @@ func (r *Reader) record(ctx context.Context, message string) error {
 	if err != nil {
 		return err
 	}
+	r.cursor = at
 	switch event.Kind {
 	case client.KindStatus, client.KindDelete:
 		id, _ := strconv.Atoi(event.ID) // The ledger knows no zero.
@@ -92,7 +93,6 @@ func (r *Reader) record(ctx context.Context, message string) error {
 			r.alarm()
 		}
 	}
-	r.cursor = at
 	return nil
 }
 

@@ -155,7 +155,7 @@ func (r *Reader) refused(response *http.Response) {
 	}
 }
 
-func (r *Reader) alarm() { r.alarmed, r.steps = true, append(r.steps, check.Step{Alarm: true}) }
+func (r *Reader) alarm() { r.alarmed, r.steps = true, append(r.steps, check.Step{Alarm: r.cursor}) }
 
 // Leave hangs up. The reader takes nothing more, and keeps its cursor, until Return.
 func (r *Reader) Leave() {
