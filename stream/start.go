@@ -105,6 +105,8 @@ func stepBack(cursor, oldest storage.Cursor, count uint64) storage.Cursor {
 func (s *span) layStart(ctx context.Context, in *shard, r Range, journal storage.Journal, state storage.State) (uint64, error) {
 	trimmed := state.Trimmed(journal)
 	switch startTime := r.StartTime.UnixMilli(); {
+	case r.Cursor != nil && in.MayPrecede(state, r.Cursor[in.index].Epoch):
+		return 0, errTailBehind // Another node has heard of a failover first.
 	case r.Cursor != nil:
 		s.startTime = max(0, startTime) // The cursor may be from before it.
 		return s.layPosition(r.Cursor[in.index], trimmed.Seq, state)
