@@ -3,6 +3,7 @@ package storage
 import (
 	"context"
 	"errors"
+	"runtime"
 	"slices"
 
 	"firehose/storage/status"
@@ -101,6 +102,10 @@ func (s *Shard) commitLoop(ctx context.Context) {
 			case <-ctx.Done():
 				return
 			}
+		}
+		// On a busy core, requests that have arrived are still waiting for their turn to be parsed.
+		if waiting[0].bytes < maxEntryBytes/2 {
+			runtime.Gosched()
 		}
 		for len(s.commits) > 0 && len(waiting) < maxWaitingCommits {
 			waiting = append(waiting, <-s.commits)

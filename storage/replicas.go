@@ -40,11 +40,7 @@ func (s *Store) defaultReplicas(ctx context.Context) (int, error) {
 	return 1, nil
 }
 
-// barrier is a write that always happens. WAIT covers only the writes of its
-// own connection, and a retry that finds its work done has made none.
-// It answers with the number of replicas that have been heard from in the last two seconds.
-var barrier = source(sources, "common.lua") + `pass_maxmemory() redis.call('INCR', key('barrier'))
-return select(2, string.gsub(redis.call('INFO', 'replication'), 'state=online,offset=%d+,lag=[01]%D', ''))`
+var barrier = source(sources, "common.lua", "barrier.lua")
 
 // runReplicated runs a script on its primary, and waits on the same connection for the replicas.
 func (s *Store) runReplicated(ctx context.Context, script Script, keys []string, args []any) ([]string, error) {

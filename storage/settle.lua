@@ -1,1 +1,2 @@
+-- Does nothing, so that running it as a replicated script only waits.
 return {}

@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"math"
 	"os"
+	"runtime/debug"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -120,6 +121,10 @@ func (c *serveCommand) Run(ctx context.Context) error {
 			return fmt.Errorf("load --tls-cert and --tls-key: %w", err)
 		}
 		options.TLS = &tls.Config{Certificates: []tls.Certificate{certificate}}
+	}
+	// On a small heap, collections come often enough to show in the slowest deliveries.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(200)
 	}
 	logger := c.logger()
 	slog.SetDefault(logger)

@@ -1,12 +1,20 @@
 -- What the readers of the log keep in Redis.
 local state = base .. 'state'
 
--- Puts the number of jobs, how far removals are absorbed, and how far each shard's hashtags are counted.
+-- Puts the number of jobs, whether the social core is in use, how far removals
+-- are absorbed, and how far each shard's hashtags are counted.
 function ops.progress(shards)
-  put_all({ call('LLEN', base .. 'jobs'), call('HGET', state, 'absorbed') or '0' })
+  local used = call('EXISTS', base .. 'names') == 1 or call('HEXISTS', state, 'ranked') == 1
+  put_all({ call('LLEN', base .. 'jobs'), used, call('HGET', state, 'absorbed') or '0' })
   for shard = 0, tonumber(shards) - 1 do
     put(call('HGET', state, 'counted:' .. shard) or '0')
   end
+end
+
+-- Notes that the ranking of hashtags has been asked for.
+function ops.rank()
+  pass_maxmemory()
+  call('HSETNX', state, 'ranked', '1')
 end
 
 -- Keeps the uses of hashtags between two sequence numbers, unless another node

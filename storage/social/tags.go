@@ -48,7 +48,7 @@ type tagEntry struct {
 
 // TopTags ranks the hashtags of the public statuses that arrived within a span of now, posted or ingested.
 func (n *Network) TopTags(ctx context.Context, actor status.ID, span time.Duration, paging Paging) (page Page[TagCount], _ error) {
-	if _, err := n.run(ctx, progressScript, "progress", actor, 0); err != nil {
+	if _, err := n.run(ctx, progressScript, "rank", actor); err != nil {
 		return page, err
 	}
 	counts, deadline := make(map[string]int), time.Now().Add(catchUpTime)
@@ -116,7 +116,7 @@ func (index *tagIndex) catchUp(ctx context.Context, head uint64, deadline time.T
 		if counted >= head || time.Now().After(deadline) {
 			return counted, nil
 		}
-		if _, err := index.count(ctx, counted); err != nil {
+		if _, err := index.count(ctx, counted, readBytes); err != nil {
 			return 0, err
 		}
 	}
@@ -157,7 +157,7 @@ func (index *tagIndex) sweep(ctx context.Context, state storage.State, counted u
 	}
 	tombstones := make(storage.Tombstones)
 	for after := index.swept; after < state.Head && len(index.entries) > 0; {
-		batches, through, err := readOn(ctx, index.shard, storage.Deletes, after)
+		batches, through, err := readOn(ctx, index.shard, storage.Deletes, after, readBytes)
 		if err != nil {
 			return err
 		}

@@ -27,9 +27,9 @@ type use struct {
 }
 
 // count stores the uses of hashtags in some of the shard after a sequence number, and returns how far it read.
-func (index *tagIndex) count(ctx context.Context, after uint64) (uint64, error) {
+func (index *tagIndex) count(ctx context.Context, after uint64, bytes int) (uint64, error) {
 	n := index.network
-	batches, through, err := readOn(ctx, index.shard, storage.Events, after)
+	batches, through, err := readOn(ctx, index.shard, storage.Events, after, bytes)
 	if err != nil {
 		return after, err
 	}

@@ -14,7 +14,7 @@ const (
 	// pollEvery is how soon a node finds new events, and jobs that another node left.
 	pollEvery = time.Second
 	// passRest lets a status through Redis to its streams between two passes.
-	passRest = time.Millisecond
+	passRest = 2 * time.Millisecond
 	// Reading the log rests many times as long as it works, so that a burst of
 	// ingest has the processor. Only a lasting lag makes it rest less.
 	restFactor        = 32
@@ -22,6 +22,8 @@ const (
 	lastingLag        = 30 * time.Second
 	// readBytes is about how much of the log one step reads.
 	readBytes = 256 << 10
+	// quietBytes is that for counting in the background, where a step must not hold up a live status.
+	quietBytes = 32 << 10
 	// maxAbsorbed bounds the removals in one script, each of which may erase a status.
 	maxAbsorbed = 200
 )
@@ -73,11 +75,13 @@ type progress struct {
 	// Posted statuses, their deletes and all notices are in the first shard, so absorbed is about that alone.
 	jobs, absorbed uint64
 	counted        []uint64
+	// inUse is false until there is a user or the ranking is asked for. Till then no hashtag is counted.
+	inUse bool
 }
 
 func (n *Network) progress(ctx context.Context) (progress, error) {
 	return read(func(in *reader) progress {
-		at := progress{jobs: in.Number(), absorbed: in.Number()}
+		at := progress{jobs: in.Number(), inUse: in.flag(), absorbed: in.Number()}
 		for len(in.Reply) > 0 {
 			at.counted = append(at.counted, in.Number())
 		}
@@ -120,9 +124,9 @@ func (n *Network) follow(ctx context.Context) (more bool, err error) {
 		at.absorbed, err = n.absorb(ctx, at.absorbed)
 	}
 	more = at.absorbed < extent[0].Head
-	for i := 0; i < len(extent) && err == nil; i++ {
+	for i := 0; i < len(extent) && at.inUse && err == nil; i++ {
 		if at.counted[i] < extent[i].Head {
-			at.counted[i], err = n.tags[i].count(ctx, at.counted[i])
+			at.counted[i], err = n.tags[i].count(ctx, at.counted[i], quietBytes)
 		}
 		more = more || at.counted[i] < extent[i].Head
 	}
@@ -130,8 +134,8 @@ func (n *Network) follow(ctx context.Context) (more bool, err error) {
 }
 
 // readOn returns some of a journal's events after a sequence number, and how far that has come.
-func readOn(ctx context.Context, shard *storage.Shard, journal storage.Journal, after uint64) (_ []*storage.Batch, through uint64, _ error) {
-	batches, state, err := shard.Read(ctx, journal, after, readBytes)
+func readOn(ctx context.Context, shard *storage.Shard, journal storage.Journal, after uint64, bytes int) (_ []*storage.Batch, through uint64, _ error) {
+	batches, state, err := shard.Read(ctx, journal, after, bytes)
 	if len(batches) == 0 {
 		return nil, state.Head, err
 	}
@@ -141,7 +145,7 @@ func readOn(ctx context.Context, shard *storage.Shard, journal storage.Journal, 
 // absorb applies ingested deletes and notices to what was posted here. Reads obey
 // their tombstones at once, but those expire, and a posted status does not.
 func (n *Network) absorb(ctx context.Context, after uint64) (uint64, error) {
-	batches, through, err := readOn(ctx, n.log.Shards()[0], storage.Deletes, after)
+	batches, through, err := readOn(ctx, n.log.Shards()[0], storage.Deletes, after, readBytes)
 	if err != nil {
 		return after, err
 	}
