@@ -12,8 +12,6 @@ import (
 	"encoding/hex"
 	"hash/crc32"
 	"strconv"
-
-	"github.com/klauspost/compress/flate"
 )
 
 // Form is how a connection wants its messages.
@@ -46,7 +44,7 @@ type Segment struct {
 }
 
 const (
-	// segmentBytes is what a backed-up connection may have to keep, beside
+	// segmentBytes is about what a backed-up connection may have to keep, beside
 	// one message. It is also deflate's window, so larger ones pack no better.
 	segmentBytes = 32 << 10
 	// A chunk's size has a fixed width, to be filled in once it is known.
@@ -65,7 +63,7 @@ type Buffer struct {
 	messages int
 	open     bool
 	start    Segment
-	deflater *flate.Writer
+	deflater deflater
 }
 
 // Reset empties the buffer and sets its form.
@@ -95,7 +93,7 @@ func (b *Buffer) Add(message Message) {
 	}
 	*text = out
 	b.messages++
-	if len(b.Bytes)-b.start.End+len(b.plain)-b.start.plainEnd >= segmentBytes {
+	if b.form.Gzip && (endsGzipSegment(message) || len(b.plain)-b.start.plainEnd >= 3*segmentBytes) || len(b.Bytes)-b.start.End >= segmentBytes {
 		b.Seal()
 	}
 }
@@ -136,7 +134,7 @@ func (b *Buffer) Seal() {
 		return
 	}
 	if text := b.plain[b.start.plainEnd:]; len(text) > 0 {
-		b.deflate(text)
+		b.Bytes = b.deflater.append(b.Bytes, text)
 	}
 	if b.form.Chunked {
 		var size [4]byte
@@ -146,24 +144,6 @@ func (b *Buffer) Seal() {
 	}
 	b.open = false
 	b.Segments = append(b.Segments, Segment{End: len(b.Bytes), Messages: b.messages, plainEnd: len(b.plain)})
-}
-
-// deflate appends blocks that refer to nothing before them and end on a byte.
-// Its errors could only be those of appender, which has none.
-func (b *Buffer) deflate(text []byte) {
-	if b.deflater == nil {
-		b.deflater, _ = flate.NewWriter(nil, flate.BestSpeed)
-	}
-	b.deflater.Reset((*appender)(&b.Bytes))
-	_, _ = b.deflater.Write(text)
-	_ = b.deflater.Flush()
-}
-
-type appender []byte
-
-func (a *appender) Write(p []byte) (int, error) {
-	*a = append(*a, p...)
-	return len(p), nil
 }
 
 // Body is the little that one connection's response has of its own.

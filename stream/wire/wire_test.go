@@ -39,13 +39,14 @@ func TestABodyMayBeCutAtAnySegment(t *testing.T) {
 		var want strings.Builder
 		body := Body{Form: form}
 		sent := body.Start(nil)
-		for range 20 {
+		for round := range uint64(20) {
+			texts := rand.New(rand.NewPCG(round%3, 1)) // Some segments come again.
 			buffer.Reset(form)
 			var lines []string
 			for i := range 1 + random.IntN(50) {
-				text := fmt.Sprintf(`{"n":%d,"text":"%s"`, i, strings.Repeat(fmt.Sprint(random.Uint32()), random.IntN(1000)))
-				buffer.Add(Message{JSON: text + "}", Cursor: "c"})
-				lines = append(lines, text+`,"cursor":"c"}`+"\r\n")
+				text := fmt.Sprintf(`{"n":%d,"text":"%s"`, i, strings.Repeat(fmt.Sprint(texts.Uint32()), texts.IntN(1000)))
+				buffer.Add(Message{JSON: text + "}", Cursor: fmt.Sprint(i)})
+				lines = append(lines, fmt.Sprintf(`%s,"cursor":"%d"}`+"\r\n", text, i))
 			}
 			buffer.Seal()
 			last := buffer.Segments[random.IntN(len(buffer.Segments))]

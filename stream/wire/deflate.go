@@ -1,0 +1,64 @@
+package wire
+
+import (
+	"hash/maphash"
+
+	"github.com/klauspost/compress/flate"
+)
+
+const (
+	// A deflater remembers this much of its output, for segments from this size up.
+	rememberedBytes = 8 << 20
+	rememberFrom    = 2 << 10
+)
+
+var hashSeed = maphash.MakeSeed()
+
+// endsGzipSegment picks the messages after which a segment ends, one in every
+// segmentBytes or so. It goes by the message alone, so that streams which are
+// served from different starts soon cut the same segments, which are packed once.
+func endsGzipSegment(message Message) bool {
+	return maphash.String(hashSeed, message.Cursor)%segmentBytes < uint64(len(message.JSON))
+}
+
+// deflater packs segments, and remembers the latest by their text's hash.
+type deflater struct {
+	writer *flate.Writer
+	packed appender
+	known  map[uint64][2]int
+}
+
+// append appends blocks that refer to nothing before them and end on a byte.
+func (d *deflater) append(out, text []byte) []byte {
+	if d.writer == nil {
+		d.writer, _ = flate.NewWriter(nil, flate.BestSpeed) // The level is valid.
+		d.known = make(map[uint64][2]int)
+	}
+	key := maphash.Bytes(hashSeed, text)
+	if at, ok := d.known[key]; ok {
+		return append(out, d.packed[at[0]:at[1]]...)
+	}
+	if len(d.packed) > rememberedBytes {
+		d.packed = d.packed[:0]
+		clear(d.known)
+	}
+	start := len(d.packed)
+	// The only errors could be those of appender, which has none.
+	d.writer.Reset(&d.packed)
+	_, _ = d.writer.Write(text)
+	_ = d.writer.Flush()
+	out = append(out, d.packed[start:]...)
+	if len(text) >= rememberFrom {
+		d.known[key] = [2]int{start, len(d.packed)}
+	} else {
+		d.packed = d.packed[:start]
+	}
+	return out
+}
+
+type appender []byte
+
+func (a *appender) Write(p []byte) (int, error) {
+	*a = append(*a, p...)
+	return len(p), nil
+}
