@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"strconv"
 	"strings"
+	"sync/atomic"
+	"unsafe"
 )
 
 // Kind tells what an event is. The values are stored in the log.
@@ -53,7 +55,8 @@ type Event struct {
 	// Identity is to a notice what ID is to a status: the log takes it once. It is not stored.
 	Identity ID
 
-	status *Status
+	// status is a *Status, or nil until it is parsed. An atomic.Pointer would forbid copying events.
+	status unsafe.Pointer
 }
 
 // NewDelete returns the event that deletes a status.
@@ -68,13 +71,13 @@ func NewDelete(id, author ID, unixMilli int64) Event {
 }
 
 // Status returns the fields of a status event. They are parsed on first use,
-// so that a stream that needs only ids never pays for them; one event must not
-// be asked from two goroutines at once.
+// so that a stream that needs only ids never pays for them. Several goroutines
+// may ask at once, and get the same value, but none may copy the event meanwhile.
 func (e *Event) Status() *Status {
-	if e.status == nil {
-		e.status = reparse(e.JSON, omissions{}).status
+	if atomic.LoadPointer(&e.status) == nil {
+		atomic.CompareAndSwapPointer(&e.status, nil, reparse(e.JSON, omissions{}).status)
 	}
-	return e.status
+	return (*Status)(atomic.LoadPointer(&e.status))
 }
 
 // Without returns a status event as it may be shown once the statuses for

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 	"time"
+	"unsafe"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -81,7 +82,7 @@ func reparse(line string, omit omissions) Event {
 	p.scratch = append(p.scratch[:0], line...)
 	event, err := p.parse(p.scratch, line)
 	if err != nil {
-		return Event{status: new(Status)}
+		return Event{status: unsafe.Pointer(new(Status))}
 	}
 	return event
 }
@@ -119,7 +120,7 @@ func (p *Parser) parse(data []byte, text string) (Event, error) {
 		Author:   line.status.Author.ID,
 		JSON:     oneLine(p.edited()),
 		Embedded: append([]Ref(nil), p.embedded...),
-		status:   line.status,
+		status:   unsafe.Pointer(line.status),
 	}, nil
 }
 

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 )
@@ -184,5 +185,20 @@ func TestAWholeStatusCostsTwoAllocations(t *testing.T) {
 	line = []byte(strings.Replace(string(line), "-0700", "+0000", 1))
 	if allocations := testing.AllocsPerRun(100, func() { _, _ = parser.Parse(line) }); allocations > 2 {
 		t.Errorf("%v allocations, want the line and its fields", allocations)
+	}
+}
+
+func TestGoroutinesThatAskAtOnceShareOneStatus(t *testing.T) {
+	event := Event{Kind: KindStatus, JSON: `{` + whole + `}`}
+	var got [8]*Status
+	var askers sync.WaitGroup
+	for i := range got {
+		askers.Go(func() { got[i] = event.Status() })
+	}
+	askers.Wait()
+	for _, status := range got {
+		if status != got[0] || status.Text != "hi" {
+			t.Fatalf("got %p %+v beside %p", status, status, got[0])
+		}
 	}
 }
