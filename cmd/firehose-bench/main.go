@@ -27,12 +27,12 @@ import (
 type options struct {
 	Workloads []string      `help:"Groups or single workloads to run, of: ${enum}. Default: all." enum:"${groups},${workloads}" default:"${groups}" placeholder:"NAME"`
 	Systems   []system.Name `help:"Systems to run, of: ${enum}. Default: all." enum:"${systems}" default:"${systems}" placeholder:"NAME"`
-	Rounds    int           `help:"Measurements behind each median." default:"3"`
+	Rounds    int           `help:"Measurements behind each median. log-long and files are long, and are measured once." default:"3"`
 	Duration  time.Duration `help:"How long each measurement publishes, after a warm-up." default:"2s"`
 	Seed      uint64        `help:"Seed of the statuses and rules." default:"1"`
 	Profiles  string        `help:"Save a CPU profile of firehose for each measurement in this folder. Profiling costs it some speed and memory." placeholder:"DIR"`
 
-	LogStatuses int   `help:"Statuses in log-long. log-short has a tenth. Retention must keep them all." default:"100000" group:"Sizes"`
+	LogStatuses int   `help:"Statuses in log-long, for a shorter trial. Default: until the default retention trims." placeholder:"N" group:"Sizes"`
 	FileBytes   int64 `help:"Size of the file that the files group publishes." default:"1000000000" group:"Sizes"`
 
 	Firehose    string `help:"The firehose binary." default:"firehose" group:"Programs"`
@@ -45,8 +45,8 @@ type options struct {
 // minDuration is ten ticks of the clock by which the kernel reports a server's CPU time.
 const minDuration = 100 * time.Millisecond
 
-// minLogStatuses leaves a match in every tenth of the short log.
-const minLogStatuses = 40_000
+// minLogStatuses is the length of the short log.
+const minLogStatuses = 10_000
 
 // Validate is called by kong.
 func (o *options) Validate() error {
@@ -56,7 +56,7 @@ func (o *options) Validate() error {
 	if o.Duration < minDuration {
 		return errors.New("--duration must be at least " + minDuration.String())
 	}
-	if o.LogStatuses < minLogStatuses {
+	if o.LogStatuses != 0 && o.LogStatuses < minLogStatuses {
 		return fmt.Errorf("--log-statuses must be at least %d", minLogStatuses)
 	}
 	return nil

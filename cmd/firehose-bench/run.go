@@ -32,6 +32,9 @@ func (o *options) turns() []turn {
 	var turns []turn
 	for round := range o.Rounds {
 		for _, each := range workload.All {
+			if each.Once && round > 0 {
+				continue
+			}
 			for i := range system.Names {
 				name := system.Names[(i+round)%len(system.Names)]
 				if (o.chose(string(each.Name), name) || o.chose(string(each.Group), name)) && each.RunsOn(name) {
@@ -112,15 +115,11 @@ func run(ctx context.Context, opts options) error {
 
 // runFiles is apart from the turns, since it runs commands and starts its own servers.
 func runFiles(ctx context.Context, opts options, config system.Config) error {
-	var rounds []files.Result
-	for round := range opts.Rounds {
-		fmt.Fprintf(os.Stderr, "[%d/%d] %s\n", round+1, opts.Rounds, files.Name)
-		result, err := files.Measure(ctx, config, opts.Seed, opts.FileBytes)
-		if err != nil {
-			return fmt.Errorf("firehose failed %s in round %d: %w", files.Name, round+1, err)
-		}
-		rounds = append(rounds, result)
+	fmt.Fprintln(os.Stderr, files.Name)
+	result, err := files.Measure(ctx, config, opts.Seed, opts.FileBytes)
+	if err != nil {
+		return fmt.Errorf("firehose failed %s: %w", files.Name, err)
 	}
-	fmt.Print("\n" + files.Median(rounds).Markdown())
+	fmt.Print("\n" + result.Markdown())
 	return nil
 }

@@ -3,6 +3,7 @@ package corpus
 import (
 	"bytes"
 	"encoding/binary"
+	"iter"
 	"strconv"
 )
 
@@ -43,6 +44,21 @@ func (f *SeqFinder) Find(message []byte) (seq int, found bool) {
 	word = (word | word>>4) & 0x00ff00ff00ff00ff
 	word = (word | word>>8) & 0x0000ffff0000ffff
 	return int(uint32(word | word>>16)), found
+}
+
+// Split yields, for each status in a message, the rest of the message from where that status starts.
+func Split(message []byte) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		for rest := message; len(rest) > 0; rest = rest[len(seqPrefix):] {
+			at := bytes.Index(rest[1:], []byte(seqPrefix))
+			if at < 0 {
+				return
+			}
+			if rest = rest[at:]; !yield(rest) {
+				return
+			}
+		}
+	}
 }
 
 // FindInV2 is Find for a v2 post, which drops unknown members, so that only its id tells.

@@ -161,18 +161,6 @@ func (s server) compareTails(ctx context.Context, dir string, into *Comparison) 
 
 func median(of []time.Duration) time.Duration { return slices.Sorted(slices.Values(of))[len(of)/2] }
 
-// Median returns the median of each time over some rounds, of which there must be one.
-func Median(rounds []Result) Result {
-	of := func(part func(Result) Comparison) Comparison {
-		var raw, command []time.Duration
-		for _, round := range rounds {
-			raw, command = append(raw, part(round).Raw), append(command, part(round).Command)
-		}
-		return Comparison{part(rounds[0]).Statuses, median(raw), median(command)}
-	}
-	return Result{of(func(r Result) Comparison { return r.Publish }), of(func(r Result) Comparison { return r.Tail })}
-}
-
 // checkCollected checks that the files in a folder hold a number of statuses in an unbroken row.
 func checkCollected(dir string, want int) error {
 	entries, err := os.ReadDir(dir)

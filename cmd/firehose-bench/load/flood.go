@@ -7,7 +7,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"firehose/cmd/firehose-bench/corpus"
-	"firehose/cmd/firehose-bench/system"
 )
 
 // Window is how hard Flood pushes.
@@ -50,14 +49,14 @@ func (r *Rig) Flood(ctx context.Context, window Window, duration time.Duration) 
 		publish: func(ctx context.Context, _ time.Time) error {
 			group, ctx := errgroup.WithContext(ctx)
 			for _, publisher := range r.publishers {
-				group.Go(func() error { return publishEach(ctx, publisher, batches) })
+				group.Go(func() error { return publishEach(ctx, batches, publisher.Publish) })
 			}
 			return group.Wait()
 		},
 	})
 }
 
-func publishEach(ctx context.Context, publisher system.Publisher, batches <-chan span) error {
+func publishEach(ctx context.Context, batches <-chan span, publish func(first, end int) error) error {
 	for {
 		select {
 		case <-ctx.Done():
@@ -66,7 +65,7 @@ func publishEach(ctx context.Context, publisher system.Publisher, batches <-chan
 			if !more {
 				return nil
 			}
-			if err := publisher.Publish(batch.first, batch.end); err != nil {
+			if err := publish(batch.first, batch.end); err != nil {
 				return err
 			}
 		}

@@ -19,6 +19,8 @@ const (
 // Run is what happened under one spell of load.
 type Run struct {
 	Statuses, Deliveries int
+	// Visits is set by Visit.
+	Visits int
 	// Elapsed runs from the start to the last delivery.
 	Elapsed time.Duration
 	// Watched is the time in which the CPU was used. It outlasts Elapsed after a stall.
@@ -35,6 +37,7 @@ type Run struct {
 
 // plan is a way of publishing.
 type plan struct {
+	// duration is the least time that the load lasts.
 	duration time.Duration
 	// publish runs on the publisher's goroutine, and must return once ctx ends.
 	publish func(ctx context.Context, start time.Time) error
@@ -84,7 +87,12 @@ func (r *Rig) run(ctx context.Context, plan plan) (Run, error) {
 
 func (r *Rig) drain(ctx context.Context, start time.Time, plan plan) (Run, error) {
 	var run Run
-	for plan.refill(start) || r.delivered < r.owed {
+	for {
+		if plan.refill(start) {
+			plan.duration = max(plan.duration, time.Since(start))
+		} else if r.delivered >= r.owed {
+			return run, nil
+		}
 		delivered := r.delivered
 		if err := r.poll(ctx); err != nil {
 			return run, err
@@ -96,8 +104,7 @@ func (r *Rig) drain(ctx context.Context, start time.Time, plan plan) (Run, error
 		run.Stalled = now > run.Elapsed+stallTimeout
 		run.Behind = now > plan.duration+drainTimeout && r.delivered < r.owed
 		if run.Stalled || run.Behind {
-			break
+			return run, nil
 		}
 	}
-	return run, nil
 }

@@ -45,10 +45,10 @@ var sections = []struct {
 	{"Workload", peerRows, Results.peerTable},
 	{"Rules", ruleRows, Results.ownTable},
 	{"Social", socialRows, Results.ownTable},
-	{"Real-shaped statuses", widePeerRows(), Results.peerTable},
+	{"Real-shaped statuses, and connects", widePeerRows(), Results.peerTable},
 	{"Real-shaped: forms and transports", formRows(), Results.ownTable},
 	{"Real-shaped: selecting", selectorRows(), Results.ownTable},
-	{"Real-shaped: ingest, connects and the log", storageRows(), Results.ownTable},
+	{"Real-shaped: ingest and the log", storageRows(), Results.ownTable},
 }
 
 // Markdown returns the tables that have something in them.

@@ -21,12 +21,23 @@ func widePeerRows() []row {
 		return row{title: fmt.Sprintf(format, size), workload: family.At(size), figure: of, targets: targets}
 	}
 	const tls, single = "TLS on HTTP/1.1 to %d, deliveries/s", "One status a request from %d publishers, statuses/s"
+	const connects = "Streams opened and closed a second, beside %d open ones"
 	twice := timesPeer(system.Centrifugo, atLeast(2))
 	return []row{
 		versus(tls, workload.TLS, workload.FewReaders, deliveryRate),
 		versus(tls, workload.TLS, workload.ManyReaders, deliveryRate, twice),
 		versus(single, workload.Single, workload.FewPublishers, statusRate),
 		versus(single, workload.Single, workload.ManyPublishers, statusRate, twice),
+		versus(connects, workload.Connects, workload.FewConnects, visitRate, twice),
+		versus(connects, workload.Connects, workload.ManyConnects, visitRate, twice),
+		{
+			title:    fmt.Sprintf("Reconnects/s that catch up on %d statuses of 400 bytes", workload.Missed),
+			workload: workload.CatchUp, figure: visitRate, targets: []target{twice},
+		},
+		{
+			title:    fmt.Sprintf("p99 ms at %d/s of 400 bytes to %d, while %d streams connect", workload.RushRate, workload.FewReaders, workload.RushStreams),
+			workload: workload.Rush, figure: p99Millis, targets: []target{own(p99Millis, under(10), "ms")},
+		},
 	}
 }
 
@@ -40,7 +51,7 @@ func formRows() []row {
 	}
 	const (
 		gzip  = "Server CPU a delivery to %d, µs: gzip against plain"
-		cores = "Deliveries/s to %d: the server on both cores against one"
+		cores = "Deliveries/s to %d: the server on both cores, one of them shared with the generator, against one"
 	)
 	twice := timesBaseline(atMost(2))
 	return []row{
@@ -59,6 +70,17 @@ func selectorRows() (rows []row) {
 		title := fmt.Sprintf("`%s` of %g%% each, statuses/s", selector.By, selector.Percent)
 		rows = append(rows, sizes(title, selector.Family(), statusRate, workload.FewStreams, workload.ManyStreams, "streams"))
 	}
+	for _, streams := range []int{workload.FewStreams, workload.ManyStreams} {
+		name, alone := workload.Follower.At(streams), workload.FollowerSelector.Family().At(streams)
+		rows = append(rows, row{
+			title:    fmt.Sprintf("Statuses/s to %d `track` streams on a follower: two nodes on the one core against one node", streams),
+			workload: name, baseline: alone, figure: statusRate,
+		}, row{
+			title:    fmt.Sprintf("CPU a status with those %d, µs: the follower's against both nodes' and Redis's", streams),
+			workload: name, against: microsPerStatus,
+			figure: func(r workload.Result) float64 { return micros(r.FollowerCPU) / float64(r.Statuses) },
+		})
+	}
 	return rows
 }
 
@@ -69,7 +91,6 @@ func storageRows() []row {
 			title:    fmt.Sprintf("Statuses/s singly from %d: the private Redis against `everysec`", workload.ManyPublishers),
 			workload: workload.DurableSingle, baseline: workload.Single.At(workload.ManyPublishers), figure: statusRate,
 		},
-		sizes("Connects/s", workload.Connects, func(r workload.Result) float64 { return r.Connects }, workload.FewConnects, workload.ManyConnects, "streams"),
 	}
 	for _, name := range []workload.Name{workload.ShortLog, workload.LongLog} {
 		for _, each := range logRows {
@@ -100,14 +121,22 @@ var logRows = []row{
 		figure:  func(r workload.Result) float64 { return r.Log.OldDeletes },
 		against: func(r workload.Result) float64 { return r.Log.RecentDeletes },
 	},
+	{
+		title:  fmt.Sprintf("p99 ms at %d/s to %d while such old ones are deleted", workload.LiveRate, workload.FewReaders),
+		figure: deletingP99Millis, targets: []target{own(deletingP99Millis, under(10), "ms")},
+	},
 	{title: "ms to start", figure: func(r workload.Result) float64 { return millis(r.Log.StartUp) }},
 	{
 		title: "bytes a status: in Redis against raw", targets: []target{timesBaseline(bound{"≤ 1/3", atMost(1.0 / 3).holds})},
 		figure:  func(r workload.Result) float64 { return perLogged(r, float64(r.Log.StoredBytes)) },
 		against: func(r workload.Result) float64 { return perLogged(r, float64(r.Log.RawBytes)) },
 	},
-	{title: "statuses", figure: func(r workload.Result) float64 { return float64(r.Log.Statuses) }},
+	{title: "statuses replayed", figure: func(r workload.Result) float64 { return float64(r.Log.Statuses) }},
 }
+
+func deletingP99Millis(r workload.Result) float64 { return millis(r.Log.DeletingP99) }
+
+func visitRate(r workload.Result) float64 { return float64(r.Visits) / r.Elapsed.Seconds() }
 
 func perLogged(r workload.Result, total float64) float64 { return total / float64(r.Log.Statuses) }
 

@@ -7,13 +7,28 @@ import (
 	"net/http"
 	"net/url"
 
+	"github.com/golang-jwt/jwt/v5"
+
 	"firehose/cmd/firehose-bench/corpus"
 )
 
-type centrifugo struct{ *site }
+type centrifugo struct {
+	*site
+	// token is empty unless the setup is Resumable.
+	token string
+}
 
-func startCentrifugo(ctx context.Context, site *site) (centrifugo, error) {
-	c := centrifugo{site}
+// centrifugoKey is the API key and the signing key in centrifugo.json.tmpl.
+const centrifugoKey = "bench"
+
+func startCentrifugo(ctx context.Context, site *site) (c centrifugo, err error) {
+	c.site = site
+	if c.Config.Resumable {
+		c.token, err = jwt.NewWithClaims(jwt.SigningMethodHS256, jwt.RegisteredClaims{Subject: "bench"}).SignedString([]byte(centrifugoKey))
+		if err != nil {
+			return c, err
+		}
+	}
 	if err := c.startRedis(ctx); err != nil {
 		return c, err
 	}
@@ -28,13 +43,23 @@ func startCentrifugo(ctx context.Context, site *site) (centrifugo, error) {
 }
 
 func (c centrifugo) Subscribe(keyword string) Request {
-	connect := `{"subs":{"` + cmp.Or(keyword, everyStatus) + `":{}}}`
+	return c.subscribe(cmp.Or(keyword, everyStatus), "{}")
+}
+
+func (c centrifugo) Resume(context.Context) (Request, error) {
+	return c.subscribe(everyStatus, `{"recover":true,"offset":0}`), nil
+}
+
+func (centrifugo) Greeting() string { return `"recoverable":true` }
+
+func (c centrifugo) subscribe(channel, options string) Request {
+	connect := `{"token":"` + c.token + `","subs":{"` + channel + `":` + options + `}}`
 	return c.to("/connection/uni_sse?cf_connect="+url.QueryEscape(connect), acceptSSE)
 }
 
 func (c centrifugo) Publisher(ctx context.Context, statuses *corpus.Corpus) (Publisher, error) {
 	conn, err := dial(ctx, c.Address, c.trust)
-	request := c.to("/api/batch", "X-API-Key: bench\r\n"+contentJSON)
+	request := c.to("/api/batch", "X-API-Key: "+centrifugoKey+"\r\n"+contentJSON)
 	return &centrifugoBatcher{conn: conn, request: request, statuses: statuses}, err
 }
 

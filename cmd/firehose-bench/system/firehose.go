@@ -11,13 +11,16 @@ import (
 	"path/filepath"
 
 	"firehose/cmd/firehose-bench/corpus"
+	"firehose/cmd/firehose-bench/host"
 )
 
 // FirehoseServer is our own system, driven as a user would: by its binary and HTTP.
 type FirehoseServer struct {
 	*site
 	token Token
-	// metrics is valid if Config.Inspect is set.
+	// reading is the node that has the readers, which is the last process.
+	reading netip.AddrPort
+	// metrics is that node's, and is valid if Config.Inspect is set.
 	metrics netip.AddrPort
 }
 
@@ -32,26 +35,32 @@ func startFirehose(ctx context.Context, site *site) (*FirehoseServer, error) {
 			return nil, err
 		}
 	}
-	f := &FirehoseServer{site: site}
+	f := &FirehoseServer{site: site, reading: site.Address}
 	if f.Config.Inspect {
 		f.metrics = f.takeAddress()
 	}
-	err := f.serve(ctx)
+	if f.Config.Follower {
+		f.reading = f.takeAddress()
+		if err := f.serve(ctx, f.Address); err != nil {
+			return nil, err
+		}
+	}
+	err := f.serve(ctx, f.reading)
 	if err == nil {
 		f.token, err = f.CreateToken(ctx, "bench", "firehose,publish")
 	}
 	return f, err
 }
 
-func (f *FirehoseServer) serve(ctx context.Context) error {
-	arguments := append([]string{"serve", "--listen", f.Address.String(), f.storageFlag()}, f.Config.Flags...)
-	if f.Config.Inspect {
+func (f *FirehoseServer) serve(ctx context.Context, address netip.AddrPort) error {
+	arguments := append([]string{"serve", "--listen", address.String(), f.storageFlag()}, f.Config.Flags...)
+	if f.Config.Inspect && address == f.reading {
 		arguments = append(arguments, "--metrics-listen", f.metrics.String())
 	}
 	if f.Config.TLS {
 		arguments = append(arguments, "--tls-cert", f.Certificate, "--tls-key", f.Key)
 	}
-	return f.launch(ctx, command(ctx, f.Config.Firehose, arguments...), answering(f.to("/readyz", "")))
+	return f.launch(ctx, command(ctx, f.Config.Firehose, arguments...), answering(Request{Address: address, Target: "/readyz", TLS: f.trust}))
 }
 
 func (f *FirehoseServer) storageFlag() string {
@@ -78,11 +87,22 @@ func (f *FirehoseServer) request(token Token, target, header string) Request {
 	return f.to(target, "Authorization: Bearer "+string(token)+"\r\n"+header)
 }
 
+func (f *FirehoseServer) stream(target, header string) Request {
+	request := f.request(f.token, target, header)
+	request.Address = f.reading
+	return request
+}
+
+// ReadingUsage covers only the node that has the readers.
+func (f *FirehoseServer) ReadingUsage() (host.Usage, error) {
+	return host.UsageOf(f.processes[len(f.processes)-1:])
+}
+
 // Events returns the request for a stream as SSE.
-func (f *FirehoseServer) Events(target string) Request { return f.request(f.token, target, acceptSSE) }
+func (f *FirehoseServer) Events(target string) Request { return f.stream(target, acceptSSE) }
 
 // Lines returns the request for a stream as JSON lines.
-func (f *FirehoseServer) Lines(target string) Request { return f.request(f.token, target, "") }
+func (f *FirehoseServer) Lines(target string) Request { return f.stream(target, "") }
 
 // Subscribe implements Server.
 func (f *FirehoseServer) Subscribe(keyword string) Request {
@@ -91,6 +111,17 @@ func (f *FirehoseServer) Subscribe(keyword string) Request {
 	}
 	return f.Events("/1.1/statuses/filter.json?track=" + url.QueryEscape(keyword))
 }
+
+// Resume implements Resumer.
+func (f *FirehoseServer) Resume(ctx context.Context) (Request, error) {
+	cursor, err := f.Head(ctx)
+	request := f.Subscribe("")
+	request.Header += "Last-Event-ID: " + cursor + "\r\n"
+	return request, err
+}
+
+// Greeting implements Resumer.
+func (*FirehoseServer) Greeting() string { return `"checkpoint":` }
 
 // Publisher implements Server.
 func (f *FirehoseServer) Publisher(ctx context.Context, statuses *corpus.Corpus) (Publisher, error) {

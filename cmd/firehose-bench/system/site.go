@@ -50,8 +50,8 @@ type site struct {
 
 func newSite(config Config) (*site, error) {
 	s := &site{Config: config}
-	// All are held at once, so that they differ: the server's, Redis's and the metrics'.
-	for range 3 {
+	// All are held at once, so that they differ: the server's, a follower's, Redis's and the metrics'.
+	for range 4 {
 		listener, err := net.ListenTCP("tcp4", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
 		if err != nil {
 			return nil, fmt.Errorf("find a free port: %w", err)
@@ -111,7 +111,7 @@ func command(ctx context.Context, program string, arguments ...string) *exec.Cmd
 // launch runs a server on the servers' core, and waits until ready succeeds.
 func (s *site) launch(ctx context.Context, server *exec.Cmd, ready func(context.Context) error) error {
 	name := filepath.Base(server.Path)
-	log, err := os.Create(filepath.Join(s.Dir, name+".log"))
+	log, err := os.CreateTemp(s.Dir, name+"-*.log")
 	if err != nil {
 		return err
 	}

@@ -40,6 +40,15 @@ type Server interface {
 	Stop()
 }
 
+// Resumer is a Server whose readers can go on from where they were.
+type Resumer interface {
+	// Resume returns the request for an SSE stream of all that is published from now on, whenever
+	// it is sent. Only a server that has had no statuses need know where now is.
+	Resume(ctx context.Context) (Request, error)
+	// Greeting is in the message that tells a reader that it is subscribed, and at which position.
+	Greeting() string
+}
+
 // Publisher sends statuses in the fastest way that its system has.
 type Publisher interface {
 	// Publish sends the statuses from first up to, but without, end.
@@ -64,6 +73,10 @@ type Setup struct {
 	BothCores bool
 	// PrivateRedis leaves firehose to run its own, which syncs every write.
 	PrivateRedis bool
+	// Follower adds a second firehose node on the same core and Redis. It has all the readers, and the first has the publishers.
+	Follower bool
+	// Resumable makes Centrifugo do what firehose always does: check a reader's JWT, and tell it a position to resume from.
+	Resumable bool
 	// Inspect makes firehose serve its metrics and profiles on a second port.
 	Inspect bool
 	// Flags are added to firehose's serve.

@@ -2,11 +2,8 @@ package workload
 
 import (
 	"context"
-	"errors"
 	"strconv"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"firehose/cmd/firehose-bench/corpus"
 	"firehose/cmd/firehose-bench/load"
@@ -69,17 +66,12 @@ func churnRules(ctx context.Context, t *trial) error {
 	if err != nil {
 		return err
 	}
-	return t.drive(ctx, func(ctx context.Context, rig *load.Rig, duration time.Duration, _ bool) (load.Run, error) {
-		var churner errgroup.Group
-		churner.Go(func() error { return t.churn(ctx, tokens[0], duration) })
-		run, err := rig.Pace(ctx, steadyRate, duration)
-		return run, errors.Join(err, churner.Wait())
-	})
+	return t.drive(ctx, paceDuring(steadyRate, func(ctx context.Context) error { return t.churn(ctx, tokens[0]) }))
 }
 
-func (t *trial) churn(ctx context.Context, token system.Token, duration time.Duration) error {
+func (t *trial) churn(ctx context.Context, token system.Token) error {
 	rules := t.rules()[manyRules:]
-	for start := time.Now(); time.Since(start) < duration; {
+	for start := time.Now(); time.Since(start) < t.duration; {
 		if err := t.firehose.AddRules(ctx, token, rules); err != nil {
 			return err
 		}

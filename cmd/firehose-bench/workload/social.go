@@ -13,7 +13,6 @@ import (
 	"github.com/tidwall/gjson"
 	"golang.org/x/sync/errgroup"
 
-	"firehose/cmd/firehose-bench/load"
 	"firehose/cmd/firehose-bench/system"
 )
 
@@ -188,19 +187,19 @@ func fanOut(ctx context.Context, s *society) error {
 	if err = errors.Join(err, s.connect(ctx, s.plain(), s.plainStreams(fanoutStreamReaders))); err != nil {
 		return err
 	}
-	var last string
-	err = s.drive(ctx, func(ctx context.Context, rig *load.Rig, duration time.Duration, _ bool) (load.Run, error) {
-		var poster errgroup.Group
-		poster.Go(func() (err error) {
-			last, err = s.timeFanOut(duration, func() (string, error) {
-				id, err := s.Post(author)
-				return id, errors.Join(err, s.settle(ctx))
-			})
-			return err
-		})
-		run, err := rig.Pace(ctx, fanoutStreamRate, duration)
-		return run, errors.Join(err, poster.Wait())
-	})
+	deliver := func() (string, error) {
+		id, err := s.Post(author)
+		return id, errors.Join(err, s.settle(ctx))
+	}
+	// The first one creates the homes.
+	last, err := deliver()
+	if err != nil {
+		return err
+	}
+	err = s.drive(ctx, paceDuring(fanoutStreamRate, func(context.Context) (err error) {
+		last, err = s.timeFanOut(s.duration, deliver)
+		return err
+	}))
 	return errors.Join(err, s.checkReached(ctx, last))
 }
 

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"firehose/cmd/firehose-bench/corpus"
-	"firehose/cmd/firehose-bench/host"
 	"firehose/cmd/firehose-bench/load"
 	"firehose/cmd/firehose-bench/system"
 )
@@ -29,6 +28,7 @@ const (
 	TwoCores   Family = "two-cores"
 	Single     Family = "single"
 	Connects   Family = "connects"
+	Follower   Family = "follower"
 )
 
 // At names the family's workload of a size.
@@ -39,6 +39,8 @@ const (
 	Batches        Name = "batches"
 	DurableBatches Name = "durable-batches"
 	DurableSingle  Name = "durable-single"
+	CatchUp        Name = "catch-up"
+	Rush           Name = "rush"
 	ShortLog       Name = "log-short"
 	LongLog        Name = "log-long"
 )
@@ -65,6 +67,9 @@ type Selector struct {
 
 // sample stands for sample.json among the parameters of filter.json.
 const sample corpus.Parameter = "sample"
+
+// FollowerSelector is what the streams on a follower have.
+var FollowerSelector = Selector{corpus.Track, 0.1}
 
 // Selectors lists each way, matching a lot and a little.
 func Selectors() (all []Selector) {
@@ -114,11 +119,17 @@ func wideWorkloads() (all []Workload) {
 	add(DurableSingle, durable, singly(ManyPublishers))
 	add(Batches, Workload{}, inEvents(1, system.Transport{}, flood(ingestWindow)))
 	add(DurableBatches, durable, inEvents(1, system.Transport{}, flood(ingestWindow)))
-	for _, streams := range []int{FewConnects, ManyConnects} {
-		add(Connects.At(streams), Workload{}, connects(streams))
+	for _, streams := range []int{FewStreams, ManyStreams} {
+		add(Follower.At(streams), Workload{setup: system.Setup{Follower: true}}, followed(FollowerSelector, streams))
 	}
-	add(ShortLog, Workload{}, func(ctx context.Context, t *trial) error { return t.measureLog(ctx, t.LogStatuses/10) })
-	add(LongLog, Workload{}, func(ctx context.Context, t *trial) error { return t.measureLog(ctx, t.LogStatuses) })
+	resumable := Workload{setup: system.Setup{Resumable: true}, Peers: centrifugo}
+	for _, streams := range []int{FewConnects, ManyConnects} {
+		add(Connects.At(streams), resumable, connects(streams))
+	}
+	add(CatchUp, resumable, catchUp)
+	add(Rush, resumable, rush)
+	add(ShortLog, Workload{}, func(ctx context.Context, t *trial) error { return t.measureLog(ctx, shortLogStatuses) })
+	add(LongLog, Workload{Once: true}, func(ctx context.Context, t *trial) error { return t.measureLog(ctx, t.LogStatuses) })
 	return all
 }
 
@@ -151,45 +162,40 @@ func singly(publishers int) func(context.Context, *trial) error {
 	return inEvents(1, system.Transport{}, flood(load.Window{Batch: 1, InFlight: 4 * publishers, Publishers: publishers}))
 }
 
-// flood gives each stream a selection of its own, so that they cannot be served as one.
 func (s Selector) flood(count int) func(context.Context, *trial) error {
 	return func(ctx context.Context, t *trial) error {
-		var streams []load.Stream
-		if s.By == sample {
-			// Only the server knows what a sample holds, so a plain stream tells how far it has got.
-			streams = t.plainStreams(1)
-			for seed := range count {
-				request := t.firehose.Events(fmt.Sprintf("/1.1/statuses/sample.json?percent=%g&seed=%d", s.Percent, seed))
-				streams = append(streams, load.Stream{Request: request, Owed: corpus.Everything(), SamplePercent: s.Percent})
-			}
-		} else {
-			for _, filter := range t.real().Filters(s.By, count, s.Percent) {
-				streams = append(streams, load.Stream{Request: t.firehose.Events(filterTarget + filter.Query), Owed: filter.Matches})
-			}
-		}
-		return t.driveReal(ctx, streams, flood(broadcastWindow))
+		return t.driveReal(ctx, s.streams(t, count), flood(broadcastWindow))
 	}
+}
+
+// streams gives each stream a selection of its own, so that they cannot be served as one.
+func (s Selector) streams(t *trial, count int) (streams []load.Stream) {
+	if s.By != sample {
+		for _, filter := range t.real().Filters(s.By, count, s.Percent) {
+			streams = append(streams, load.Stream{Request: t.firehose.Events(filterTarget + filter.Query), Owed: filter.Matches})
+		}
+		return streams
+	}
+	// Only the server knows what a sample holds, so a plain stream tells how far it has got.
+	streams = t.plainStreams(1)
+	for seed := range count {
+		request := t.firehose.Events(fmt.Sprintf("/1.1/statuses/sample.json?percent=%g&seed=%d", s.Percent, seed))
+		streams = append(streams, load.Stream{Request: request, Owed: corpus.Everything(), SamplePercent: s.Percent})
+	}
+	return streams
 }
 
 const filterTarget = "/1.1/statuses/filter.json?"
 
-func connects(count int) func(context.Context, *trial) error {
+// followed is flood on a follower, whose own share of the work is noted.
+func followed(s Selector, count int) func(context.Context, *trial) error {
 	return func(ctx context.Context, t *trial) error {
-		if err := t.connect(ctx, t.real(), nil); err != nil {
-			return err
-		}
-		err := t.profiled(ctx, func() error {
-			before, beforeErr := t.server.Usage()
-			start, generatorBefore := time.Now(), host.OwnCPU()
-			err := t.rig.Connect(ctx, t.plainStreams(count))
-			t.result.Watched, t.result.GeneratorCPU = time.Since(start), host.OwnCPU()-generatorBefore
-			after, afterErr := t.server.Usage()
-			t.result.ServerCPU, t.result.Connects = after.CPU-before.CPU, float64(count)/t.result.Watched.Seconds()
-			return errors.Join(err, beforeErr, afterErr)
+		return t.driveReal(ctx, s.streams(t, count), func(ctx context.Context, rig *load.Rig, duration time.Duration, warmUp bool) (load.Run, error) {
+			before, beforeErr := t.firehose.ReadingUsage()
+			run, err := flood(broadcastWindow)(ctx, rig, duration, warmUp)
+			after, afterErr := t.firehose.ReadingUsage()
+			t.result.FollowerCPU = after.CPU - before.CPU
+			return run, errors.Join(err, beforeErr, afterErr)
 		})
-		if err != nil {
-			return err
-		}
-		return t.proveLive(ctx)
 	}
 }

@@ -71,6 +71,8 @@ type Workload struct {
 	Group Group
 	// Peers run it besides firehose. Every system runs the group of that name.
 	Peers []system.Name
+	// Once is for a workload that is too long to be in every round.
+	Once  bool
 	setup system.Setup
 	run   func(context.Context, *trial) error
 }
@@ -113,11 +115,11 @@ type Result struct {
 	load.Run
 	// BytesEach is the memory for each idle connection, or for each rule.
 	BytesEach float64
-	// Connects is streams opened a second.
-	Connects float64
-	Social   SocialResult
-	Log      LogResult
-	Faults   check.Faults
+	// FollowerCPU is the part of ServerCPU that the node with the readers took.
+	FollowerCPU time.Duration
+	Social      SocialResult
+	Log         LogResult
+	Faults      check.Faults
 	// Err is why the measurement has no figures.
 	Err error
 }
@@ -127,7 +129,7 @@ func (r Result) Sound() bool { return r.Err == nil && !r.Stalled && r.Faults == 
 
 // Bench takes measurements. It makes each input once, when that is first needed.
 type Bench struct {
-	// LogStatuses is the length of the long log, and ten times that of the short one.
+	// LogStatuses is the length of the long log, or 0 for as many as retention keeps.
 	LogStatuses int
 
 	config   system.Config
@@ -153,13 +155,16 @@ func NewBench(config system.Config, seed uint64, duration time.Duration) *Bench 
 // setupTimeout bounds all of a measurement but its load, so that no server can hang the run.
 const setupTimeout = 90 * time.Second
 
-// loggedTimeout is added to that for each status of a log.
-const loggedTimeout = time.Millisecond
+// onceTimeout is added to that for a workload that runs Once.
+const onceTimeout = 10 * time.Minute
 
 // Measure runs a workload on a fresh server. If the system is firehose and
 // profilePath is not empty, it saves the server's CPU profile there.
 func (b *Bench) Measure(ctx context.Context, workload Workload, name system.Name, profilePath string) Result {
-	limit := setupTimeout + 2*b.duration + time.Duration(b.LogStatuses)*loggedTimeout
+	limit := setupTimeout + 2*b.duration
+	if workload.Once {
+		limit += onceTimeout
+	}
 	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("the measurement took over %v", limit))
 	defer cancel()
 
@@ -222,6 +227,16 @@ func flood(window load.Window) driver {
 func pace(perSecond int) driver {
 	return func(ctx context.Context, rig *load.Rig, duration time.Duration, _ bool) (load.Run, error) {
 		return rig.Pace(ctx, perSecond, duration)
+	}
+}
+
+// paceDuring times live deliveries for as long as some work takes. The warm-up goes without the work.
+func paceDuring(perSecond int, work func(context.Context) error) driver {
+	return func(ctx context.Context, rig *load.Rig, duration time.Duration, warmUp bool) (load.Run, error) {
+		if warmUp {
+			return rig.Pace(ctx, perSecond, duration)
+		}
+		return rig.PaceDuring(ctx, perSecond, work)
 	}
 }
 

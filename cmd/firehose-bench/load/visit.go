@@ -1,0 +1,115 @@
+package load
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	"firehose/cmd/firehose-bench/check"
+	"firehose/cmd/firehose-bench/corpus"
+	"firehose/cmd/firehose-bench/host"
+	"firehose/cmd/firehose-bench/sse"
+	"firehose/cmd/firehose-bench/system"
+)
+
+// Visit is a stream that is closed as soon as it has its greeting and the first Missed statuses.
+type Visit struct {
+	Request  system.Request
+	Greeting string
+	Missed   int
+}
+
+// visitor makes one visit after another.
+type visitor struct {
+	reader
+	greeted  bool
+	received int
+}
+
+// Visit keeps maxConnecting visits going for a duration. A visit that lacks anything is an error.
+func (r *Rig) Visit(ctx context.Context, visit Visit, duration time.Duration) (run Run, _ error) {
+	poller, err := host.NewPoller()
+	if err != nil {
+		return run, err
+	}
+	defer poller.Close()
+	before, err := r.server.Usage()
+	if err != nil {
+		return run, err
+	}
+	start, generatorBefore := time.Now(), host.OwnCPU()
+	run.Visits, err = visit.repeat(ctx, poller, r.buffer, duration)
+	run.Elapsed, run.GeneratorCPU = time.Since(start), host.OwnCPU()-generatorBefore
+	after, usageErr := r.server.Usage()
+	run.Watched, run.ServerCPU, run.Deliveries = run.Elapsed, after.CPU-before.CPU, run.Visits*visit.Missed
+	return run, errors.Join(err, usageErr)
+}
+
+func (v Visit) repeat(ctx context.Context, poller *host.Poller, buffer []byte, duration time.Duration) (made int, err error) {
+	var visitors [maxConnecting]*visitor
+	for key := range visitors {
+		if visitors[key], err = v.open(poller, key); err != nil {
+			return 0, err
+		}
+		defer func() { visitors[key].close() }()
+	}
+	for start, open := time.Now(), len(visitors); open > 0; {
+		if time.Since(start) > duration+drainTimeout {
+			return made, fmt.Errorf("%d streams never had their greeting and %d statuses", open, v.Missed)
+		}
+		ready, err := poller.Wait(pollTimeout)
+		if err := errors.Join(err, context.Cause(ctx)); err != nil {
+			return made, err
+		}
+		for _, key := range ready {
+			if done, err := v.read(visitors[key], buffer); err != nil {
+				return made, err
+			} else if !done {
+				continue
+			}
+			made++
+			visitors[key].close()
+			if time.Since(start) >= duration {
+				open--
+			} else if visitors[key], err = v.open(poller, key); err != nil {
+				return made, err
+			}
+		}
+	}
+	return made, nil
+}
+
+// open reads the events as lines, since a greeting may be a named event, and may hold all the missed statuses.
+func (v Visit) open(poller *host.Poller, key int) (_ *visitor, err error) {
+	guest := &visitor{reader: reader{checker: check.Checker{Owed: corpus.Everything()}}}
+	guest.response = sse.NewLines(func(line []byte) {
+		guest.greeted = guest.greeted || bytes.Contains(line, []byte(v.Greeting))
+		for status := range corpus.Split(line) {
+			guest.checker.Receive(status, v.Missed)
+			guest.received++
+		}
+	})
+	guest.socket, err = poller.Dial(v.Request.Address, v.Request.AppendTo(nil, http.MethodGet, nil), key)
+	guest.closed = err != nil
+	return guest, err
+}
+
+func (v Visit) read(guest *visitor, buffer []byte) (done bool, _ error) {
+	size, err := guest.socket.Read(buffer)
+	if err == nil {
+		err = guest.response.Feed(buffer[:size])
+	}
+	if err != nil {
+		return false, fmt.Errorf("read a new stream: %w", err)
+	}
+	if !guest.greeted || guest.received < v.Missed {
+		return false, nil
+	}
+	if faults := guest.checker.Faults(v.Missed); faults != (check.Faults{}) {
+		return false, fmt.Errorf("a new stream had %v", faults)
+	}
+	return true, nil
+}
