@@ -13,29 +13,29 @@ type deleteObject struct {
 }
 
 func (p *Parser) readDelete() *deleteObject {
-	if !p.enter('{') {
+	if !p.in.Enter('{') {
 		return nil
 	}
 	object := new(deleteObject)
-	for p.more() {
-		switch p.str() {
+	for p.in.Member() {
+		switch p.in.Name {
 		case "status":
 			p.readDeleted(object)
 		case "timestamp_ms":
 			object.unixMilli = int64(p.reference())
 		default:
-			p.raw()
+			p.in.Raw()
 		}
 	}
 	return object
 }
 
 func (p *Parser) readDeleted(object *deleteObject) {
-	if !p.enter('{') {
+	if !p.in.Enter('{') {
 		return
 	}
-	for p.more() {
-		p.readIDs(p.str(), &object.id, &object.author)
+	for p.in.Member() {
+		p.readIDs(&object.id, &object.author)
 	}
 }
 
@@ -47,10 +47,10 @@ func (p *Parser) deleteEvent(object *deleteObject) (Event, error) {
 		author = p.resolveID(object.author, "delete.status.user_id")
 	}
 	if id == 0 {
-		p.fail(errors.New(`the delete names no status: write {"delete":{"status":{"id_str":"1","user_id_str":"7"}}}`))
+		p.in.Fail(errors.New(`the delete names no status: write {"delete":{"status":{"id_str":"1","user_id_str":"7"}}}`))
 	}
-	if p.err != nil {
-		return Event{}, p.err
+	if p.in.Err() != nil {
+		return Event{}, p.in.Err()
 	}
 	return NewDelete(id, author, cmp.Or(object.unixMilli, p.Now.UnixMilli())), nil
 }

@@ -1,37 +1,36 @@
 package status
 
-import "cmp"
-
 // extendedText is the extended_tweet of a status whose text is truncated.
 type extendedText struct {
+	// text is still in its quotes.
 	text        string
 	entities    Entities
 	hasEntities bool
 }
 
 func (p *Parser) readExtended(object *statusObject) (extended extendedText) {
-	if !p.enter('{') {
+	if !p.in.Enter('{') {
 		return extended
 	}
-	for p.more() {
-		switch p.str() {
+	for p.in.Member() {
+		switch p.in.Name {
 		case "full_text":
 			extended.text = p.readText(object)
 		case "entities":
 			extended.entities, extended.hasEntities = p.readEntities(), true
 		default:
-			p.raw()
+			p.in.Raw()
 		}
 	}
 	return extended
 }
 
 func (p *Parser) readEntities() (entities Entities) {
-	if !p.enter('{') {
+	if !p.in.Enter('{') {
 		return entities
 	}
-	for p.more() {
-		switch p.str() {
+	for p.in.Member() {
+		switch p.in.Name {
 		case "hashtags":
 			entities.Hashtags = p.readNames("text")
 		case "symbols":
@@ -45,7 +44,7 @@ func (p *Parser) readEntities() (entities Entities) {
 			entities.Links = p.appendLinks(entities.Links)
 			entities.HasMedia = len(entities.Links) > before
 		default:
-			p.raw()
+			p.in.Raw()
 		}
 	}
 	return entities
@@ -54,10 +53,10 @@ func (p *Parser) readEntities() (entities Entities) {
 // readNames collects one string member from each object of an array.
 func (p *Parser) readNames(member string) (names []string) {
 	p.eachObject(func() {
-		for p.more() {
-			if p.str() != member {
-				p.raw()
-			} else if name := p.str(); name != "" {
+		for p.in.Member() {
+			if p.in.Name != member {
+				p.in.Raw()
+			} else if name := p.in.Text(); name != "" {
 				names = append(names, name)
 			}
 		}
@@ -69,20 +68,20 @@ func (p *Parser) appendLinks(links []Link) []Link {
 	p.eachObject(func() {
 		var link Link
 		var display string
-		for p.more() {
-			switch p.str() {
+		for p.in.Member() {
+			switch p.in.Name {
 			case "url":
-				link.Short = p.str()
+				link.Short = p.in.Text()
 			case "expanded_url":
-				link.Expanded = p.str()
+				link.Expanded = p.in.Text()
 			case "display_url":
-				display = p.raw()
+				display = p.in.Raw()
 			default:
-				p.raw()
+				p.in.Raw()
 			}
 		}
 		if link.Expanded == "" {
-			link.Expanded = p.unquote(cmp.Or(display, "null"))
+			link.Expanded = p.in.Unquote(display)
 		}
 		links = append(links, link)
 	})
@@ -91,11 +90,11 @@ func (p *Parser) appendLinks(links []Link) []Link {
 
 // eachObject calls read inside each object of an array, and skips all else.
 func (p *Parser) eachObject(read func()) {
-	if !p.enter('[') {
+	if !p.in.Enter('[') {
 		return
 	}
-	for p.more() {
-		if p.enter('{') {
+	for p.in.Element() {
+		if p.in.Enter('{') {
 			read()
 		}
 	}

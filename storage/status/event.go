@@ -75,7 +75,7 @@ func NewDelete(id, author ID, unixMilli int64) Event {
 // may ask at once, and get the same value, but none may copy the event meanwhile.
 func (e *Event) Status() *Status {
 	if atomic.LoadPointer(&e.status) == nil {
-		atomic.CompareAndSwapPointer(&e.status, nil, reparse(e.JSON, omissions{}).status)
+		atomic.CompareAndSwapPointer(&e.status, nil, unsafe.Pointer(fieldsOf(e.JSON)))
 	}
 	return (*Status)(atomic.LoadPointer(&e.status))
 }

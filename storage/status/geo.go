@@ -1,6 +1,9 @@
 package status
 
-import "math"
+import (
+	"math"
+	"strconv"
+)
 
 // readPoint reads a GeoJSON point. An impossible one counts as no location.
 func (p *Parser) readPoint() *Point {
@@ -12,18 +15,18 @@ func (p *Parser) readPoint() *Point {
 }
 
 func (p *Parser) readPlace() *Place {
-	if !p.enter('{') {
+	if !p.in.Enter('{') {
 		return nil
 	}
 	place := new(Place)
-	for p.more() {
-		switch p.str() {
+	for p.in.Member() {
+		switch p.in.Name {
 		case "country_code":
-			place.CountryCode = p.str()
+			place.CountryCode = p.in.Text()
 		case "bounding_box":
 			place.Box = boxAround(p.readGeometry())
 		default:
-			p.raw()
+			p.in.Raw()
 		}
 	}
 	return place
@@ -31,28 +34,28 @@ func (p *Parser) readPlace() *Place {
 
 // readGeometry returns the positions of a GeoJSON geometry of any type.
 func (p *Parser) readGeometry() (points []Point) {
-	if !p.enter('{') {
+	if !p.in.Enter('{') {
 		return nil
 	}
-	for p.more() {
-		if p.str() == "coordinates" {
+	for p.in.Member() {
+		if p.in.Name == "coordinates" {
 			points = p.appendPositions(points)
 		} else {
-			p.raw()
+			p.in.Raw()
 		}
 	}
 	return points
 }
 
 func (p *Parser) appendPositions(points []Point) []Point {
-	if !p.enter('[') {
+	if !p.in.Enter('[') {
 		return points
 	}
 	position := [2]float64{math.NaN(), math.NaN()}
-	for i := 0; p.more(); i++ {
-		if p.decoder.PeekKind() == '[' {
+	for i := 0; p.in.Element(); i++ {
+		if p.in.Peek() == '[' {
 			points = p.appendPositions(points)
-		} else if number, ok := p.float(); ok && i < len(position) {
+		} else if number, err := strconv.ParseFloat(p.digits(), 64); err == nil && i < len(position) {
 			position[i] = number
 		}
 	}

@@ -18,24 +18,28 @@ type idMember struct {
 	at    span
 }
 
-func (p *Parser) readIDMember() idMember {
-	value := p.raw()
-	return idMember{value, p.spanOf(value)}
+// isIDText reports whether a member's name is that of an id's string form.
+func isIDText(name string) bool { return strings.HasSuffix(name, "_str") }
+
+// readID reads one form of an id, as the member's name says.
+func (p *Parser) readID(pair *idPair) {
+	form := &pair.number
+	if isIDText(p.in.Name) {
+		form = &pair.text
+	}
+	form.value = p.in.Raw()
+	form.at = p.spanOf(form.value)
 }
 
 // readIDs reads a member of an object that names something by id, and its author by user_id.
-func (p *Parser) readIDs(member string, id, user *idPair) {
-	switch member {
-	case "id":
-		id.number = p.readIDMember()
-	case "id_str":
-		id.text = p.readIDMember()
-	case "user_id":
-		user.number = p.readIDMember()
-	case "user_id_str":
-		user.text = p.readIDMember()
+func (p *Parser) readIDs(id, user *idPair) {
+	switch p.in.Name {
+	case "id", "id_str":
+		p.readID(id)
+	case "user_id", "user_id_str":
+		p.readID(user)
 	default:
-		p.raw()
+		p.in.Raw()
 	}
 }
 
@@ -51,7 +55,7 @@ func (p *Parser) resolveID(pair idPair, path string) ID {
 	}
 	id, _ := ParseID(strings.Trim(value, `"`))
 	if id == 0 {
-		p.fail(fmt.Errorf("%q must be a decimal integer from 1 to %d, not %.40s", path+suffix, math.MaxInt64, value))
+		p.in.Fail(fmt.Errorf("%q must be a decimal integer from 1 to %d, not %.40s", path+suffix, math.MaxInt64, value))
 	}
 	return id
 }
@@ -78,10 +82,20 @@ func (p *Parser) settleIDMember(end int, member idMember, name, value string) {
 }
 
 // readReference reads one form of an id that points elsewhere, the string winning.
-func (p *Parser) readReference(into *ID, name string) {
-	if id := p.reference(); strings.HasSuffix(name, "_str") {
-		*into = cmp.Or(id, *into)
+func (p *Parser) readReference(into *ID) {
+	if isIDText(p.in.Name) {
+		*into = cmp.Or(p.reference(), *into)
 	} else {
-		*into = cmp.Or(*into, id)
+		*into = cmp.Or(*into, p.reference())
 	}
 }
+
+// reference reads an id that points elsewhere. A malformed one points nowhere.
+func (p *Parser) reference() ID {
+	id, _ := ParseID(p.digits())
+	return id
+}
+
+// digits returns the next value without its quotes, for numbers that
+// publishers write either way.
+func (p *Parser) digits() string { return strings.Trim(p.in.Raw(), `"`) }

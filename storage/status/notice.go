@@ -5,13 +5,21 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"fmt"
+	"slices"
 	"strconv"
 )
 
-// noticeKinds names the compliance notices by their key.
-var noticeKinds = map[string]Kind{
-	"user_delete": KindUserDelete, "user_protect": KindUserProtect, "scrub_geo": KindScrubGeo,
-	"status_withheld": KindStatusWithheld, "user_withheld": KindUserWithheld,
+var removalKeys = [...]string{
+	KindDelete: "delete", KindUserDelete: "user_delete", KindUserProtect: "user_protect", KindScrubGeo: "scrub_geo",
+	KindStatusWithheld: "status_withheld", KindUserWithheld: "user_withheld",
+}
+
+// Key returns the member that holds the body of a delete or a notice.
+func (k Kind) Key() string { return removalKeys[k] }
+
+// noticeKind returns the kind of notice that has a key, or 0.
+func noticeKind(key string) Kind {
+	return Kind(max(0, slices.Index(removalKeys[:], key)))
 }
 
 // noticeObject is the body of a compliance notice.
@@ -26,36 +34,32 @@ type noticeObject struct {
 
 // NewUserNotice returns the user_delete or user_protect event for a user. identity tells it from any other.
 func NewUserNotice(kind Kind, user, identity ID, unixMilli int64) Event {
-	name := "user_delete"
-	if kind == KindUserProtect {
-		name = "user_protect"
-	}
 	return Event{
 		Kind: kind, Author: user, Identity: identity, DeletedAt: unixMilli,
-		JSON: `{"` + name + `":{"id":` + user.String() + `,"id_str":"` + user.String() +
+		JSON: `{"` + kind.Key() + `":{"id":` + user.String() + `,"id_str":"` + user.String() +
 			`","timestamp_ms":"` + strconv.FormatInt(unixMilli, 10) + `"}}`,
 	}
 }
 
 func (p *Parser) readNotice(name string) *noticeObject {
-	if !p.enter('{') {
+	if !p.in.Enter('{') {
 		return nil
 	}
 	notice := &noticeObject{name: name}
-	for p.more() {
-		if member := p.str(); member == "timestamp_ms" {
+	for p.in.Member() {
+		if p.in.Name == "timestamp_ms" {
 			notice.unixMilli = int64(p.reference())
 		} else {
-			p.readIDs(member, &notice.id, &notice.user)
+			p.readIDs(&notice.id, &notice.user)
 		}
 	}
-	notice.end = p.offset() - 1
+	notice.end = p.in.Offset() - 1
 	return notice
 }
 
 // noticeEvent passes a notice on as it came, with its ids in both forms.
 func (p *Parser) noticeEvent(notice *noticeObject) (Event, error) {
-	event := Event{Kind: noticeKinds[notice.name]}
+	event := Event{Kind: noticeKind(notice.name)}
 	id, user := p.resolveID(notice.id, notice.name+".id"), p.resolveID(notice.user, notice.name+".user_id")
 	switch event.Kind {
 	case KindStatusWithheld:
@@ -66,10 +70,10 @@ func (p *Parser) noticeEvent(notice *noticeObject) (Event, error) {
 		event.Author = cmp.Or(id, user)
 	}
 	if event.ID == 0 && event.Author == 0 {
-		p.fail(fmt.Errorf(`the %s names nobody: give it an "id_str" or a "user_id_str"`, notice.name))
+		p.in.Fail(fmt.Errorf(`the %s names nobody: give it an "id_str" or a "user_id_str"`, notice.name))
 	}
-	if p.err != nil {
-		return Event{}, p.err
+	if p.in.Err() != nil {
+		return Event{}, p.in.Err()
 	}
 	if id != 0 {
 		p.settleID(notice.end, notice.id, "id", id)

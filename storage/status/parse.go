@@ -1,16 +1,16 @@
 package status
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"math"
+	"regexp"
 	"strings"
 	"sync"
 	"time"
 	"unsafe"
 
-	"github.com/go-json-experiment/json/jsontext"
+	"firehose/storage/status/scan"
 )
 
 // Limits bound one line.
@@ -34,9 +34,9 @@ type Parser struct {
 	// Anonymous takes a status without an author, for trying filters on.
 	Anonymous bool
 
-	scanner
-	// names holds the hashed names so far of every status and user that is open.
-	names    []uint64
+	in scan.Scanner
+	// names holds the names so far of every status and user that is open.
+	names    []string
 	edits    []edit
 	embedded []Ref
 	omit     omissions
@@ -58,10 +58,11 @@ func (p *Parser) Parse(line []byte) (Event, error) {
 	if len(line) == 0 || line[0] != '{' {
 		return Event{}, errNotObject
 	}
-	event, err := p.parse(line, string(line))
-	if _, malformed := errors.AsType[*jsontext.SyntacticError](err); malformed {
-		if mended := mendSurrogates(line); !bytes.Equal(mended, line) {
-			event, err = p.parse(mended, string(mended))
+	text := string(line)
+	event, err := p.parse(text)
+	if errors.Is(err, scan.ErrSyntax) {
+		if mended := mendSurrogates(text); mended != text {
+			return p.parse(mended)
 		}
 	}
 	return event, err
@@ -69,35 +70,55 @@ func (p *Parser) Parse(line []byte) (Event, error) {
 
 var errNotObject = errors.New("the line is not a JSON object: send one object a line, in UTF-8")
 
-var reparsers = sync.Pool{New: func() any {
-	return &Parser{Limits: Limits{Bytes: math.MaxInt, Nesting: math.MaxInt}}
-}}
+// escapes matches an escaped backslash, a whole surrogate pair or half of one.
+var escapes = regexp.MustCompile(`\\\\|\\u[dD][89abAB][[:xdigit:]]{2}\\u[dD][c-fC-F][[:xdigit:]]{2}|\\u[dD][89a-fA-F][[:xdigit:]]{2}`)
 
-// reparse reads a status that Parse has already completed. A withheld status
-// comes back without a kind.
+// mendSurrogates puts U+FFFD where text was cut inside a surrogate pair.
+func mendSurrogates(line string) string {
+	const replacement = `\ufffd`
+	return escapes.ReplaceAllStringFunc(line, func(escape string) string {
+		if len(escape) == len(replacement) {
+			return replacement
+		}
+		return escape
+	})
+}
+
+var reparsers = sync.Pool{New: func() any { return &Parser{Limits: Limits{Nesting: math.MaxInt}} }}
+
+// fieldsOf reads a status that Parse has already checked and completed.
+func fieldsOf(line string) *Status {
+	p := reparsers.Get().(*Parser)
+	defer reparsers.Put(p)
+	p.omit = omissions{}
+	p.in.Trust(line)
+	return p.readLine().status
+}
+
+// reparse cuts more from a status. A withheld one comes back without a kind.
 func reparse(line string, omit omissions) Event {
 	p := reparsers.Get().(*Parser)
 	defer reparsers.Put(p)
 	p.omit = omit
-	p.scratch = append(p.scratch[:0], line...)
-	event, err := p.parse(p.scratch, line)
-	if err != nil {
-		return Event{status: unsafe.Pointer(new(Status))}
-	}
+	event, _ := p.parse(line)
 	return event
 }
 
-// parse reads data, of which text is a copy that the event may keep.
-func (p *Parser) parse(data []byte, text string) (Event, error) {
-	p.reset(data, text, p.Limits.Nesting)
+func (p *Parser) readLine() statusObject {
 	p.names, p.edits, p.embedded = p.names[:0], p.edits[:0], p.embedded[:0]
-
 	line := statusObject{status: new(Status), top: true}
 	p.readStatus(&line)
-	p.finish()
+	return line
+}
+
+// parse returns an event that may refer to text.
+func (p *Parser) parse(text string) (Event, error) {
+	p.in.Reset(text, p.Limits.Nesting)
+	line := p.readLine()
+	p.in.Finish()
 	switch {
-	case p.err != nil:
-		return Event{}, p.err
+	case p.in.Err() != nil:
+		return Event{}, p.in.Err()
 	case line.delete != nil && line.hasText:
 		return Event{}, errors.New(`the line is both a status and a "delete": send each on a line of its own`)
 	case line.delete != nil:

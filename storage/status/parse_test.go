@@ -3,9 +3,11 @@ package status
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"reflect"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -57,22 +59,33 @@ func TestALineIsCompletedAndOtherwiseUntouched(t *testing.T) {
 	}
 }
 
+func manyMembers(count int) string {
+	var members strings.Builder
+	for i := range count {
+		fmt.Fprintf(&members, `"m%d":0,`, i)
+	}
+	return members.String()
+}
+
 func TestABadLineIsRefusedWithItsCause(t *testing.T) {
 	const user = `"user":{"id":7}`
 	nested := func(levels int) string { return strings.Repeat("[", levels) + strings.Repeat("]", levels) }
-	if _, err := newParser().Parse([]byte(`{"x":` + nested(63) + `,"y":[` + strings.Repeat("{},", 99) + `{}],` + whole + `}`)); err != nil {
+	if _, err := newParser().Parse([]byte(`{"x":` + nested(63) + `,"y":[` + strings.Repeat("{},", 99) + `{}],` + manyMembers(200) + whole + `}`)); err != nil {
 		t.Errorf("at the limit: %v", err)
 	}
 	for line, cause := range map[string]string{
-		`[]`:                                    "not a JSON object",
-		`{"text":"hi"`:                          "cut off",
-		`{"text":"hi",` + user + `}{}`:          "one object a line",
-		`{"text":"hi","text":"x",` + user + `}`: "duplicate",
-		"{\"text\":\"caf\xe9\"," + user + `}`:   "UTF-8",
-		`{` + user + `}`:                        `no "text"`,
-		`{"text":5,` + user + `}`:               `"text" must be a string`,
-		`{"text":"hi"}`:                         "no author",
-		`{"text":"hi","user":"ada"}`:            `"user" must be an object`,
+		`[]`:                                         "not a JSON object",
+		`{"text":"hi"`:                               "cut off",
+		`{"text":"hi",` + user + `}{}`:               "one object a line",
+		`{"text":"hi","text":"x",` + user + `}`:      "duplicate",
+		"{\"text\":\"caf\xe9\"," + user + `}`:        "UTF-8",
+		`{` + user + `}`:                             `no "text"`,
+		`{"text":5,` + user + `}`:                    `"text" must be a string`,
+		`{"text":"hi","t\u0065xt":"x",` + user + `}`: "duplicate",
+		`{"text":"hi","user":{"id":7,` + manyMembers(200) + `"m150":1}}`: `"user" must be an object without duplicate`,
+		`{"text":"hi",}`:             "not valid JSON",
+		`{"text":"hi"}`:              "no author",
+		`{"text":"hi","user":"ada"}`: `"user" must be an object`,
 		`{"text":"hi","user":{"id":7,"protected":"true"}}`:                    `"user.protected" must be true or false`,
 		`{"text":"hi","id":1.5e18,` + user + `}`:                              `"id" must be a decimal integer`,
 		`{"text":"hi","id_str":"9223372036854775808",` + user + `}`:           `"id_str" must be a decimal integer`,
@@ -131,6 +144,7 @@ func TestFields(t *testing.T) {
 func checkStable(t *testing.T, line []byte) {
 	event, err := newParser().Parse(line)
 	if err != nil {
+		(&Event{JSON: string(line)}).Status() // A damaged log must not bring a node down.
 		return
 	}
 	if !json.Valid([]byte(event.JSON)) || strings.ContainsAny(event.JSON, "\r\n\u2028\u2029") || !strings.HasSuffix(event.JSON, "}") {
@@ -155,11 +169,31 @@ func FuzzParse(f *testing.F) {
 		`{` + whole + `}`, `{"source":null,"text":"\ud83d","user":{"id":"07"},"created_at":"2020-02-03T05:00:00Z","cursor":1}`,
 		`{"text":"a","user":{"id":1},"quoted_status":{"id":2,"user":{"protected":true}},"place":{"bounding_box":{"coordinates":[[[1,2]]]}}}`,
 		`{"text":"a","user":{"id":1,"created_at":"0000-01-01T00:00:00+08:00"}}`,
+		`{"user":{"id":1,"id_str":"1","screen_name":"a","protected":false,"verified":true,"followers_count":2,"x":"},"},"text":"\"\\"}`,
 		`{"delete":{"status":{"id":1}}}`, `{"scrub_geo":{"user_id":1,"timestamp_ms":1}}`,
 	} {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(checkStable)
+}
+
+func FuzzIDsAndDatesAreReadAsTheLibraryReadsThem(f *testing.F) {
+	for _, seed := range []string{
+		"", "007", "9223372036854775807", "9223372036854775808", "18446744073709551617", "-1",
+		"Sat Feb 29 23:59:59 +0000 2020", "Sat Feb 29 00:00:00 +0000 2021", "Sat Jan 00 24:60:60 +0000 0000", "mon jan 02 15:04:05 -0700 2006",
+	} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		number, err := strconv.ParseUint(text, 10, 63)
+		if id, ok := ParseID(text); ok != (err == nil) || ok && id != ID(number) {
+			t.Errorf("the id %q is %d, %v", text, id, ok)
+		}
+		want, err := time.Parse(time.RubyDate, text)
+		if date, ok := ParseDate(text); ok != (err == nil) || !date.Equal(want) {
+			t.Errorf("the date %q is %v, %v", text, date, ok)
+		}
+	})
 }
 
 func TestRealStatusesKeepTheirBytes(t *testing.T) {
@@ -180,11 +214,18 @@ func TestRealStatusesKeepTheirBytes(t *testing.T) {
 	}
 }
 
-func TestAWholeStatusCostsTwoAllocations(t *testing.T) {
-	parser, line := newParser(), []byte(`{`+whole+`}`)
-	line = []byte(strings.Replace(string(line), "-0700", "+0000", 1))
-	if allocations := testing.AllocsPerRun(100, func() { _, _ = parser.Parse(line) }); allocations > 2 {
-		t.Errorf("%v allocations, want the line and its fields", allocations)
+func TestOnlyWhatAnEventKeepsIsAllocated(t *testing.T) {
+	own := strings.Replace(whole, "-0700", "+0000", 1)
+	original := `{"full_text":"\u6771\u4eac \ud83d\ude00","in_reply_to_user_id":null,"sizes":[{"w":1.5}],` +
+		`"entities":{"hashtags":[],"urls":[{"url":"https:\/\/t.co\/a","expanded_url":"https:\/\/example.com"}]},` + own + `}`
+	for line, want := range map[string]float64{
+		`{` + own + `}`: 2, // The line and its fields,
+		`{"retweeted_status":` + original + `,` + own + `}`: 5, // then the original's fields, its links and the list of what is embedded.
+	} {
+		parser, line := newParser(), []byte(line)
+		if got := testing.AllocsPerRun(100, func() { _, _ = parser.Parse(line) }); got != want {
+			t.Errorf("%s: %v allocations, want %v", line, got, want)
+		}
 	}
 }
 

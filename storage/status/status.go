@@ -6,7 +6,9 @@
 package status
 
 import (
+	"math"
 	"strconv"
+	"strings"
 	"time"
 )
 
@@ -15,8 +17,18 @@ type ID int64
 
 // ParseID reads an id from its decimal digits.
 func ParseID(digits string) (ID, bool) {
-	n, err := strconv.ParseUint(digits, 10, 63)
-	if err != nil {
+	// strconv takes three times as long, and allocates for each null.
+	const mostDigits = len("9223372036854775807")
+	var n uint64
+	significant := strings.TrimLeft(digits, "0")
+	for i := range len(significant) {
+		digit := significant[i] - '0'
+		if digit > 9 {
+			return 0, false
+		}
+		n = n*10 + uint64(digit)
+	}
+	if digits == "" || len(significant) > mostDigits || n > math.MaxInt64 {
 		return 0, false
 	}
 	return ID(n), true
