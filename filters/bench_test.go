@@ -195,6 +195,7 @@ func BenchmarkLongLists(b *testing.B) {
 	event := parseEvent(b, `{"text":"a word999 in some9 text","coordinates":{"coordinates":[99.95,0]},"user":{"id_str":"99999"}}`)
 	for name, params := range map[string]url.Values{
 		"phrases": {"track": numbered(10_000, func(i int) string { return fmt.Sprintf("text word%d", 10_000-i) })},
+		"filed":   {"track": numbered(maxPostings, func(i int) string { return fmt.Sprintf("text word%d", maxPostings-i) })},
 		"users":   {"follow": numbered(100_000, func(i int) string { return strconv.Itoa(i + 1) })},
 		"boxes":   {"locations": numbered(1000, func(i int) string { return fmt.Sprintf("%d.%d,0,%[1]d.%[2]d9,1", i/10, i%10) })},
 	} {

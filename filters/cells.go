@@ -6,10 +6,14 @@ import "firehose/storage/status"
 // at its own level: the finest at which it touches at most two cells each way.
 // A status has the cells that it touches at its own level and all coarser ones,
 // which finds every box at least as large. A box that any overlap satisfies is
-// also filed in each coarser grid as "finer", where a larger place looks for it.
+// also filed as "finer" in every third of the coarser grids, where a larger place
+// looks for it.
 
-// finestLevel has cells about 1 km across.
-const finestLevel = 15
+const (
+	// finestLevel has cells about 1 km across.
+	finestLevel = 15
+	finerStep   = 3
+)
 
 // cellRange is the cells that a box touches at the finest level. Its east runs
 // on past the grid's edge where the box wraps.
@@ -56,7 +60,7 @@ func planCells(p *planner, box status.Box, anyOverlap bool) plan {
 	cells := cellsOf(box)
 	level := cells.level()
 	keys := cells.appendKeys(nil, saltCell, level)
-	for coarser := 0; anyOverlap && coarser < level; coarser++ {
+	for coarser := 0; anyOverlap && coarser < level; coarser += finerStep {
 		keys = cells.appendKeys(keys, saltFinerCell, coarser)
 	}
 	// The whole map is taken to be as common as a country, and each level half as common.
@@ -78,5 +82,5 @@ func appendStatusCells(keys []key, st *status.Status) []key {
 	for coarser := range level + 1 {
 		keys = cells.appendKeys(keys, saltCell, coarser)
 	}
-	return cells.appendKeys(keys, saltFinerCell, level)
+	return cells.appendKeys(keys, saltFinerCell, level-level%finerStep)
 }

@@ -5,6 +5,10 @@
 // Subject holds one event, read only as far as some condition asks. An Index
 // finds the matching filters among many: it proposes, and the filter's own
 // conditions decide, so that Index.Match and Filter.Match cannot disagree.
+//
+// The index keeps a filter in one of three ways: under its keys (plan.go,
+// postings.go), in a bank if it has very many (bank.go), or in the lottery if
+// it has none and takes a sample (lottery.go).
 package filters
 
 import (

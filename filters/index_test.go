@@ -5,6 +5,7 @@ import (
 	"net/url"
 	"reflect"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -32,9 +33,51 @@ func TestRulesThatShareACommonWordAreNotAllProposed(t *testing.T) {
 func TestALongListProposesOnlyItsMatches(t *testing.T) {
 	f := mustParse(t, url.Values{"track": numbered(10_000, func(i int) string { return fmt.Sprint("common word", i) })})
 	count := 0
-	f.root().(*list).index.propose(subjectOf(textEvent(t, "common word9999")), func(*Entry[struct{}]) bool { count++; return true })
+	f.root().(*list).postings.search(subjectOf(textEvent(t, "common word9999")), func(struct{}) bool { count++; return false }, nil)
 	if count < 1 || count > 5 {
 		t.Errorf("%d phrases are proposed", count)
+	}
+}
+
+func TestLargeFiltersShareTheirLookUps(t *testing.T) {
+	const count, users = 2*bankSeats + 1, maxPostings + 1
+	var index Index[int]
+	following := func(first int) Filter {
+		return mustParse(t, url.Values{"follow": numbered(users, func(i int) string { return fmt.Sprint(first + i) })})
+	}
+	var entries []*Entry[int]
+	for i := range count {
+		entries = append(entries, index.Add(following(1+i*users), i))
+	}
+	index.Remove(entries[3])
+	entries[3] = index.Add(following(1), count)
+	for author, want := range map[int][]int{1: {0, count}, 4 * users: nil, 5 * users: {4}, count * users: {count - 1}} {
+		event := parseEvent(t, fmt.Sprintf(`{"text":"","user":{"id":%d}}`, author))
+		var got []int
+		index.Match(subjectOf(event), nil, func(i int) { got = append(got, i) })
+		if slices.Sort(got); !slices.Equal(got, want) || candidates(&index, event) > 10 {
+			t.Errorf("user %d has the followers %v among %d proposed, want %v", author, got, candidates(&index, event), want)
+		}
+	}
+	last := following(1)
+	if allocations := testing.AllocsPerRun(10, func() { index.Remove(index.Add(last, 0)) }); allocations > 2 {
+		t.Errorf("adding a large filter allocates %v times", allocations)
+	}
+	for _, entry := range entries {
+		index.Remove(entry)
+	}
+	if len(index.banks) > 0 {
+		t.Errorf("%d banks are left", len(index.banks))
+	}
+}
+
+func TestOnlySamplesThatDrawAStatusAreProposed(t *testing.T) {
+	var index Index[int]
+	for i := range 1000 {
+		index.Add(mustQuery(t, fmt.Sprint("percent=1&language=en&seed=", i)).Filter, i)
+	}
+	if count := candidates(&index, textEvent(t, "hi")); count < 1 || count > 30 {
+		t.Errorf("%d samples are proposed", count)
 	}
 }
 
@@ -86,6 +129,7 @@ func TestMatchingDoesNotAllocate(t *testing.T) {
 	}
 	for _, query := range []string{
 		"?follow=ada,1", "?rule=%23go+OR+url:example+has:links+OR+point_radius:[0+0+1km]", "percent=50&language=en",
+		"?follow=" + strings.Join(numbered(maxPostings+1, func(i int) string { return fmt.Sprint(i + 1) }), ","),
 		"?fold_accents=true&track=" + strings.Join(numbered(50, func(i int) string { return fmt.Sprint("cafe+", i) }), ","),
 	} {
 		index.Add(mustQuery(t, query).Filter, 0)

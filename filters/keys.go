@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"hash/maphash"
 	"math/bits"
+	"math/rand/v2"
 	"slices"
 
 	"firehose/filters/text"
@@ -40,6 +41,12 @@ func (s source) with(accents text.Accents) source { return s + source(accents) }
 // sourceSet has a bit for each source.
 type sourceSet uint16
 
+func (set sourceSet) each(yield func(source) bool) {
+	for set != 0 && yield(source(bits.TrailingZeros16(uint16(set)))) {
+		set &= set - 1
+	}
+}
+
 // everyKey is the key that all events have.
 const everyKey key = 0x9e3779b97f4a7c15
 
@@ -53,6 +60,9 @@ const (
 )
 
 var keySeed = maphash.MakeSeed()
+
+// freshKey returns a key that nothing else has.
+func freshKey() key { return key(rand.Uint64()) }
 
 func textKey(s string) key { return key(maphash.String(keySeed, s)) }
 
@@ -89,51 +99,4 @@ func appendWordKeys(keys []key, folded string, words []text.Span) []key {
 func join(a, b key) key {
 	high, low := bits.Mul64(uint64(a)^0xa0761d6478bd642f, uint64(b)^0xe7037ed1a0b428db)
 	return key(high ^ low)
-}
-
-// keySet is a set that empties in constant time, however large it once was.
-type keySet struct {
-	slots []keySlot
-	size  int
-	// round tells the slots in use from those left by earlier rounds.
-	round uint64
-}
-
-type keySlot struct {
-	key   key
-	round uint64
-}
-
-// reset empties the set, and must come before its first use.
-func (set *keySet) reset() {
-	set.size = 0
-	set.round++
-}
-
-// add reports whether k is new.
-func (set *keySet) add(k key) bool {
-	if 2*set.size >= len(set.slots) {
-		set.grow()
-	}
-	for i := k; ; i++ {
-		slot := &set.slots[i&key(len(set.slots)-1)]
-		if slot.round != set.round {
-			*slot = keySlot{k, set.round}
-			set.size++
-			return true
-		}
-		if slot.key == k {
-			return false
-		}
-	}
-}
-
-func (set *keySet) grow() {
-	old := set.slots
-	set.slots, set.size = make([]keySlot, max(64, 2*len(old))), 0
-	for _, slot := range old {
-		if slot.round == set.round {
-			set.add(slot.key)
-		}
-	}
 }

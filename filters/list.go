@@ -9,7 +9,7 @@ const maxScanned = 12
 // that judging a status does not cost more for a longer list.
 type list struct {
 	anyOf
-	index Index[struct{}]
+	postings postings[struct{}]
 	// needsContent is set if ids say nothing about any alternative.
 	needsContent bool
 }
@@ -19,18 +19,19 @@ func newList(alternatives anyOf) condition {
 		return group(alternatives)
 	}
 	l := &list{anyOf: alternatives, needsContent: !slices.ContainsFunc(alternatives, readsIDs)}
+	var p planner
+	p.learn()
 	for _, alternative := range alternatives {
-		l.index.add(alternative, struct{}{})
+		l.postings.add(&Entry[struct{}]{condition: alternative}, p.planFilter(alternative))
 	}
-	l.index.planner = planner{}
 	return l
 }
 
 func (l *list) holds(s *Subject) bool {
 	found := false
-	l.index.propose(s, func(e *Entry[struct{}]) bool {
-		found = e.condition.holds(s)
-		return !found
+	l.postings.search(s, func(struct{}) bool { return true }, func(struct{}) bool {
+		found = true
+		return false
 	})
 	return found
 }

@@ -88,7 +88,7 @@ func (p *ruleParser) urlOperator(value string) (condition, error) {
 
 func (p *ruleParser) sampleOperator(value string) (condition, error) {
 	percent, err := parsePercent(value)
-	return &sample{key: newSampleKey(p.opts.SampleKey, "", false), percent: percent, hotPercent: percent}, err
+	return &sample{draw: newDraw(p.opts.SampleKey, "", false), percent: percent, hotPercent: percent}, err
 }
 
 func (p *ruleParser) boxOperator(value string) (condition, error) {

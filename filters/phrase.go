@@ -10,10 +10,15 @@ import (
 // phrase finds pieces of text in order, within one part of a status. A single
 // word is a phrase of one piece.
 type phrase struct {
-	folded string
+	wording
 	pieces []piece
 	// whole is all the words of several pieces that must be adjacent, and nil otherwise.
 	whole *run
+}
+
+// wording is all that tells one phrase from another.
+type wording struct {
+	folded string
 	// slack is how many other words may stand between the pieces, in all.
 	slack   int32
 	accents text.Accents
@@ -31,7 +36,7 @@ type piece struct {
 // newPhrase cuts folded text at spaces. Punctuation that stands alone has no
 // word to be found by, and stays with a neighbor.
 func newPhrase(folded string, slack int, accents text.Accents) *phrase {
-	p := &phrase{folded: folded, slack: int32(slack), accents: accents}
+	p := &phrase{wording: wording{folded: folded, slack: int32(slack), accents: accents}}
 	words := text.AppendWords(nil, folded, 0)
 	start, first := 0, 0
 	for i := 1; i < len(words); i++ {

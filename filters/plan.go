@@ -2,6 +2,7 @@ package filters
 
 import (
 	"cmp"
+	"hash/maphash"
 	"slices"
 	"unicode/utf8"
 
@@ -18,11 +19,37 @@ type plan struct {
 	needs []need
 	// claims are the keys of the authors named by members that were not chosen.
 	claims []probe
+	// rest must hold beside the alternative of a probe, if the probes have any.
+	rest allOf
 }
 
 type probe struct {
 	need
 	guard guard
+	// alternative is the member of a choice that the probe stands for. It is nil
+	// if the condition is not filed under a choice.
+	alternative condition
+	identity    key
+}
+
+// identify returns a key that equal terms and boxes share, so that a search judges
+// them once. It is 64 bits of a secretly seeded hash, too many to collide.
+func identify(c condition) key {
+	switch c := c.(type) {
+	case *phrase:
+		return key(maphash.Comparable(keySeed, c.wording))
+	case *tag:
+		return key(maphash.Comparable(keySeed, *c))
+	case *area:
+		return key(maphash.Comparable(keySeed, *c))
+	case allOf:
+		identity := everyKey
+		for _, member := range c {
+			identity = join(identity, identify(member))
+		}
+		return identity
+	}
+	return freshKey()
 }
 
 type need struct {
@@ -144,24 +171,32 @@ const (
 // only reads it. But words that many filters name are common words, so the
 // planner counts how often each key is asked for and avoids the busy ones.
 type planner struct {
-	// demand has a fixed size, so keys share counters.
+	// demand has a fixed size, so keys share counters. It is nil until learn.
 	demand  *[demandCounters]uint16
 	counted int
 }
 
-// probesFor returns the keys to file a filter under.
-func (p *planner) probesFor(c condition) []probe {
-	if !anchored(c) {
-		return []probe{{need: need{key: everyKey, from: fromNothing}}}
-	}
+// learn makes the planner count from now on.
+func (p *planner) learn() {
 	if p.demand == nil {
 		p.demand = new([demandCounters]uint16)
 	}
+}
+
+// planFilter returns a plan whose probes are all the keys to file a filter under.
+func (p *planner) planFilter(c condition) plan {
+	if !anchored(c) {
+		return plan{probes: []probe{{need: need{key: everyKey, from: fromNothing}}}}
+	}
 	chosen := p.plan(c)
-	return append(chosen.probes, chosen.claims...)
+	chosen.probes = append(chosen.probes, chosen.claims...)
+	return chosen
 }
 
 func (p *planner) need(k key, from source, odds float64) need {
+	if p.demand == nil {
+		return need{k, from, odds}
+	}
 	count := &p.demand[k%demandCounters]
 	*count = max(*count, *count+1)
 	if p.counted++; p.counted%demandHalfLife == 0 {
@@ -181,16 +216,27 @@ func (p *planner) plan(c condition) plan {
 	case *list:
 		return p.plan(c.anyOf)
 	case anyOf:
-		var union plan
-		for _, member := range c {
-			each := p.plan(member)
-			union.probes = append(union.probes, each.probes...)
-			union.claims = append(union.claims, each.claims...)
-			union.odds += each.odds
-		}
-		return union
+		return p.planAny(c)
 	}
 	return c.(selector).plan(p)
+}
+
+func (p *planner) planAny(members anyOf) plan {
+	union := plan{probes: make([]probe, 0, len(members))}
+	for _, member := range members {
+		each := p.plan(member)
+		// A choice within a choice keeps its own alternatives.
+		if each.probes[0].alternative == nil || len(each.rest) > 0 {
+			identity := identify(member)
+			for i := range each.probes {
+				each.probes[i].alternative, each.probes[i].identity = member, identity
+			}
+		}
+		union.probes = append(union.probes, each.probes...)
+		union.claims = append(union.claims, each.claims...)
+		union.odds += each.odds
+	}
+	return union
 }
 
 func (p *planner) planAll(members allOf) plan {
@@ -213,6 +259,9 @@ func (p *planner) planAll(members allOf) plan {
 	for i, member := range members {
 		if i != chosen {
 			best.claims = appendClaims(best.claims, member)
+			if best.probes[0].alternative != nil {
+				best.rest = append(best.rest, member)
+			}
 		}
 	}
 	best.needs = rarest(needs)

@@ -89,6 +89,8 @@ func drawFilter(t *rapid.T) Filter {
 			params.Set("language", pick(t, "en", "pt", "en,ja"))
 		case "percent":
 			params.Set("percent", "50")
+			params.Set("seed", pick(t, "", "a", "b"))
+			params.Set("sample_by", pick(t, "", "author"))
 			params.Set("hot_percent", pick(t, "", "90"))
 		}
 	}
@@ -98,6 +100,9 @@ func drawFilter(t *rapid.T) Filter {
 	query, err := Parse(params, opts)
 	if err != nil {
 		t.Fatalf("%v", err)
+	}
+	if c := rootOf(query.Filter); pick(t, false, false, false, true) {
+		return newLarge(c, new(planner).planFilter(c).probes)
 	}
 	return query.Filter
 }
@@ -124,7 +129,7 @@ func drawStatus(t *rapid.T, depth int) string {
 
 func drawEvent(t *rapid.T) *status.Event {
 	if pick(t, false, false, true) {
-		return new(status.NewDelete(status.ID(rapid.IntRange(1, 50).Draw(t, "id")), pick[status.ID](t, 1, 2, 9), 0))
+		return new(status.NewDelete(status.ID(rapid.IntRange(0, 50).Draw(t, "id")), pick[status.ID](t, 1, 2, 9, 0), 0))
 	}
 	return parseEvent(t, drawStatus(t, 1))
 }

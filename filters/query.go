@@ -72,7 +72,7 @@ func Parse(params url.Values, opts Options) (Query, error) {
 		return Query{}, r.err
 	}
 	if len(conditions) > 0 {
-		query.Filter = compiled{group(conditions)}
+		query.Filter = newFilter(group(conditions))
 	}
 	query.Read = r.read
 	return query, nil
@@ -110,7 +110,7 @@ func (r *paramReader) sample(conditions allOf, opts Options) (allOf, Share) {
 	seed := r.single("seed")
 	share.Seeded, share.ByAuthor = seed != "", r.choice("sample_by", "status", "author") == 1
 	m := &sample{
-		key: newSampleKey(opts.SampleKey, seed, share.ByAuthor), byAuthor: share.ByAuthor,
+		draw:    newDraw(opts.SampleKey, seed, share.ByAuthor),
 		percent: share.Percent, hotPercent: cmp.Or(share.HotPercent, share.Percent), hotFollowers: defaultHotFollowers,
 	}
 	if share.HotPercent > 0 {

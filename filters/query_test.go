@@ -11,7 +11,7 @@ import (
 
 // parseQuery reads a query string as a firehose token would have it read: by
 // filter.json if it starts with "?", and otherwise by a route that only narrows.
-func parseQuery(t *testing.T, encoded string) (Query, error) {
+func parseQuery(t testing.TB, encoded string) (Query, error) {
 	t.Helper()
 	opts := testOptions
 	opts.Unanchored = true
@@ -23,7 +23,7 @@ func parseQuery(t *testing.T, encoded string) (Query, error) {
 	return Parse(params, opts)
 }
 
-func mustQuery(t *testing.T, encoded string) Query {
+func mustQuery(t testing.TB, encoded string) Query {
 	t.Helper()
 	query, err := parseQuery(t, encoded)
 	if err != nil {

@@ -20,10 +20,13 @@ const (
 	defaultHotFollowers = 10_000
 )
 
-// sampleKey selects one of the independent orders in which ids are drawn.
-type sampleKey [2]uint64
+// draw is one of the independent orders in which statuses are sampled.
+type draw struct {
+	key0, key1 uint64
+	byAuthor   bool
+}
 
-func newSampleKey(secret []byte, seed string, byAuthor bool) sampleKey {
+func newDraw(secret []byte, seed string, byAuthor bool) draw {
 	unit := "status:"
 	if byAuthor {
 		unit = "author:"
@@ -31,33 +34,34 @@ func newSampleKey(secret []byte, seed string, byAuthor bool) sampleKey {
 	mac := hmac.New(sha256.New, secret)
 	mac.Write([]byte(unit + seed))
 	sum := mac.Sum(nil)
-	return sampleKey{binary.LittleEndian.Uint64(sum), binary.LittleEndian.Uint64(sum[8:])}
+	return draw{binary.LittleEndian.Uint64(sum), binary.LittleEndian.Uint64(sum[8:]), byAuthor}
 }
 
-// draw is an id's rank in one order, from 0 up to but not including 100. A
-// sample of n percent holds the ranks below n, so smaller ones lie inside it.
-type draw struct {
-	key  sampleKey
-	id   status.ID
-	rank float64
-}
-
-// rank remembers the last draw, which all streams on the shared sample repeat.
-func (s *Subject) rank(k sampleKey, id status.ID) float64 {
-	if s.lastDraw.key != k || s.lastDraw.id != id {
-		var message [8]byte
-		binary.LittleEndian.PutUint64(message[:], uint64(id))
-		hash := siphash.Hash(k[0], k[1], message[:])
-		// 46 bits times 100 is exact in a float64.
-		s.lastDraw = draw{k, id, float64(hash>>18*100) / (1 << 46)}
+// idOf returns the id that is drawn. A notice about a user names no status, and a delete may name no author.
+func (d draw) idOf(event *status.Event) status.ID {
+	if d.byAuthor {
+		return event.Author
 	}
-	return s.lastDraw.rank
+	return event.ID
+}
+
+// rank returns the event's place in a draw, from 0 up to but not including 100. A
+// sample of n percent holds the ranks below n, so smaller ones lie inside it.
+// It remembers the last, which all streams on the shared sample repeat.
+func (s *Subject) rank(d draw) float64 {
+	if s.lastDraw != d {
+		var message [8]byte
+		binary.LittleEndian.PutUint64(message[:], uint64(d.idOf(s.event)))
+		hash := siphash.Hash(d.key0, d.key1, message[:])
+		// 46 bits times 100 is exact in a float64.
+		s.lastDraw, s.lastRank = d, float64(int64(hash>>18*100))/(1<<46)
+	}
+	return s.lastRank
 }
 
 // sample matches a share of all statuses.
 type sample struct {
-	key      sampleKey
-	byAuthor bool
+	draw
 	// hotPercent replaces percent for the statuses of popular authors.
 	percent, hotPercent float64
 	hotFollowers        int64
@@ -65,11 +69,7 @@ type sample struct {
 
 // draws tells whether the status is in the sample if it is not popular, and if it is.
 func (m *sample) draws(s *Subject) (ordinary, hot bool) {
-	id := s.event.ID
-	if m.byAuthor {
-		id = s.event.Author
-	}
-	rank := s.rank(m.key, id)
+	rank := s.rank(m.draw)
 	return rank < m.percent, rank < m.hotPercent
 }
 
@@ -87,8 +87,7 @@ func (m *sample) holds(s *Subject) bool {
 
 func (m *sample) judgeIDs(s *Subject) verdict {
 	ordinary, hot := m.draws(s)
-	// A notice about a user names no status, and a delete may name no author.
-	if ordinary != hot || m.byAuthor && s.event.Author == 0 || !m.byAuthor && s.event.ID == 0 {
+	if ordinary != hot || m.idOf(s.event) == 0 {
 		return presumed
 	}
 	return verdictOf(ordinary)

@@ -71,7 +71,7 @@ func TestDrawsNeverChange(t *testing.T) {
 }
 
 func TestTheSampleDependsOnTheSecret(t *testing.T) {
-	if newSampleKey([]byte("one"), "", false) == newSampleKey([]byte("two"), "", false) {
+	if newDraw([]byte("one"), "", false) == newDraw([]byte("two"), "", false) {
 		t.Error("two secrets give one key")
 	}
 }

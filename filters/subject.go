@@ -1,7 +1,6 @@
 package filters
 
 import (
-	"math/bits"
 	"unsafe"
 
 	"firehose/filters/text"
@@ -28,10 +27,11 @@ type Subject struct {
 	present        [guardBits / 64]uint64
 
 	// searches has the scratch of each search under way; a list searches inside an index's search.
-	searches []*keySet
+	searches []*notes
 	depth    int
 
 	lastDraw draw
+	lastRank float64
 }
 
 // Reset makes s stand for event. A delete stands for a status of which only
@@ -41,7 +41,7 @@ func (s *Subject) Reset(event *status.Event) {
 		*s = Subject{}
 	}
 	s.event, s.idsOnly = event, event.Kind != status.KindStatus
-	s.listed, s.marked, s.depth = 0, 0, 0
+	s.listed, s.marked, s.depth, s.lastDraw = 0, 0, 0, draw{}
 	s.documents[0].current, s.documents[1].current = false, false
 }
 
@@ -118,8 +118,8 @@ func (s *Subject) mark(sources sourceSet) {
 		clear(s.present[:])
 		s.present[0] = 1 // the bit of a guard's unused places
 	}
-	for missing := sources &^ s.marked; missing != 0; missing &= missing - 1 {
-		for _, k := range s.keysFrom(source(bits.TrailingZeros16(uint16(missing)))) {
+	for from := range (sources &^ s.marked).each {
+		for _, k := range s.keysFrom(from) {
 			bit := guardBit(k)
 			s.present[bit/64] |= 1 << (bit % 64)
 		}
@@ -127,15 +127,15 @@ func (s *Subject) mark(sources sourceSet) {
 	s.marked |= sources
 }
 
-// beginSearch returns an empty set, which is the caller's until endSearch.
-func (s *Subject) beginSearch() *keySet {
+// beginSearch returns blank notes, which are the caller's until endSearch.
+func (s *Subject) beginSearch() *notes {
 	if s.depth == len(s.searches) {
-		s.searches = append(s.searches, new(keySet))
+		s.searches = append(s.searches, new(notes))
 	}
-	seen := s.searches[s.depth]
+	own := s.searches[s.depth]
 	s.depth++
-	seen.reset()
-	return seen
+	own.reset()
+	return own
 }
 
 func (s *Subject) endSearch() { s.depth-- }
