@@ -27,17 +27,34 @@ func TestAUserTokenFromTheCommandLineActsAsItsUser(t *testing.T) {
 	}
 }
 
+// serveOn runs a node on a Redis, and returns it and its URL.
+func serveOn(t *testing.T, store *redistest.Server, flags ...string) (*process, string) {
+	node := firehose(t, append([]string{"serve", "--redis", store.URL(), "--listen", "127.0.0.1:0"}, flags...)...).start()
+	return node, node.await(`msg=serving url=(\S+)\n`)
+}
+
+func signUpAt(t *testing.T, store *redistest.Server, url string) apitest.Person {
+	token := firehose(t, "token", "create", "--redis", store.URL(), "--name", "app", "--scope", "social").succeed()
+	return apitest.Caller{T: t, URL: url, HTTP: new(http.Client), Token: strings.TrimSpace(token)}.SignUp("ada")
+}
+
+func TestARepeatThatFindsItsWorkDoneStillWaitsForTheReplicas(t *testing.T) {
+	t.Parallel()
+	store := redistest.Start(t)
+	_, url := serveOn(t, store)
+	ada := signUpAt(t, store, url)
+	id := ada.Want(201, "POST /statuses", `{"text":"once"}`, "Idempotency-Key", "k").Get("id_str").Str
+	_, ada.URL = serveOn(t, store, "--min-replicas", "1")
+	ada.Want(503, "POST /statuses", `{"text":"once"}`, "Idempotency-Key", "k")
+	ada.Want(503, "DELETE /me/reposts/"+id, "")
+}
+
 func TestFanOutSurvivesKillWithNothingLostOrDoubled(t *testing.T) {
 	t.Parallel()
 	const followers, posts = 9000, 10
 	store := redistest.Start(t)
-	start := func() (*process, string) {
-		p := firehose(t, "serve", "--redis", store.URL(), "--listen", "127.0.0.1:0").start()
-		return p, p.await(`msg=serving url=(\S+)\n`)
-	}
-	node, url := start()
-	token := firehose(t, "token", "create", "--redis", store.URL(), "--name", "app", "--scope", "social").succeed()
-	ada := apitest.Caller{T: t, URL: url, HTTP: new(http.Client), Token: strings.TrimSpace(token)}.SignUp("ada")
+	node, url := serveOn(t, store)
+	ada := signUpAt(t, store, url)
 	store.Do("EVAL", `for i = 1, ARGV[1] do redis.call('ZADD', KEYS[1], redis.call('HINCRBY', KEYS[2], 'stamp', 1), i) end return 1`,
 		2, apitest.SocialKey("followers:"+ada.ID), apitest.SocialKey("state"), followers)
 	var ids []string
@@ -46,7 +63,7 @@ func TestFanOutSurvivesKillWithNothingLostOrDoubled(t *testing.T) {
 	}
 	node.stop(syscall.SIGKILL)
 
-	start()
+	serveOn(t, store)
 	redistest.Eventually(t, "the queue is empty", func() bool { return store.Client.Exists(t.Context(), apitest.SocialKey("jobs")).Val() == 0 })
 	homes, err := store.Client.Pipelined(t.Context(), func(pipe redis.Pipeliner) error {
 		for i := range followers {

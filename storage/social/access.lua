@@ -1,8 +1,10 @@
 -- Who may see what. No status leaves Redis but through put_status, which asks access.
 
+local author_tombstones, status_tombstones = key('authors'), key('deletes:ids')
+
 -- Reports whether a viewer may see what a user writes, and whom they follow and are followed by.
 local function may_see(viewer, user)
-  return user.protected ~= '1' or viewer == user.id or has('following', viewer, user.id)
+  return not user.protected or viewer == user.id or has('following', viewer, user.id)
 end
 
 -- Returns the sequence numbers before which ingested notices withhold a user's
@@ -10,10 +12,9 @@ end
 -- by turning protected is for replays alone, since their followers still read them.
 local function withheld_before(user)
   if not user.all_before then
-    local seqs = call('ZMSCORE', key('authors'), 'u' .. user.packed, 'g' .. user.packed)
-    local all = tonumber(seqs[1] or 0)
-    user.all_before = math.max(all ~= tonumber(user.notice or 0) and all or 0, tonumber(user.withheld or 0))
-    user.located_before = math.max(tonumber(seqs[2] or 0), tonumber(user.scrubbed or 0))
+    local seqs = call('ZMSCORE', author_tombstones, 'u' .. user.packed, 'g' .. user.packed)
+    user.all_before = math.max(seqs[1] and tonumber(seqs[1]) ~= tonumber(user.notice or 0) and tonumber(seqs[1]) or 0, user.withheld)
+    user.located_before = math.max(seqs[2] and tonumber(seqs[2]) or 0, user.scrubbed)
   end
   return user.all_before, user.located_before
 end
@@ -28,18 +29,18 @@ local function has_tombstone(status, author)
   if status.buried == nil then
     local all, located = withheld_before(author)
     status.buried = tonumber(status.seq) < (status.located and math.max(all, located) or all) or
-      call('HEXISTS', key('deletes:ids'), status.packed) == 1
+      call('HEXISTS', status_tombstones, status.packed) == 1
   end
   return status.buried
 end
 
 -- Returns a status if a viewer may see it, and otherwise nil and the refusal.
 local function access(viewer, id)
-  local status = record('status', id)
+  local status = status_of(id)
   if not status then
     return nil, call('HEXISTS', base .. 'gone', id) == 1 and 'gone' or 'no_status'
   end
-  local author = record('user', status.author)
+  local author = user_of(status.author)
   if not author or has_tombstone(status, author) then
     return nil, 'gone'
   elseif not may_see(viewer, author) then
@@ -54,24 +55,24 @@ end
 -- Is access for what acts on a status: to act on a repost is to act on its original.
 local function access_original(viewer, id)
   local status, refusal = access(viewer, id)
-  return status and record('status', status.original or id), refusal
+  return status and status_of(status.original or id), refusal
 end
 
 -- Returns the refusal, if the actor may not see a user's lists.
 local function refuse_lists(id)
-  local user = record('user', id)
+  local user = user_of(id)
   return not user and 'no_user' or not may_see(actor, user) and 'protected'
 end
 
 -- Puts a user, if there is one, as reader.user reads it. A reply holds each profile once.
 local function put_user(id)
-  local user = record('user', id)
+  local user = user_of(id)
   if user then
     put(id)
     if not user.shown then
       user.shown = true
-      put_all({ user.screen_name, user.name, user.description, user.company, user.image, user.protected == '1', user.created_at,
-        size('followers', id), size('following', id), size('statuses', id), size('favorites', id) })
+      put_fields({ user.screen_name, user.name, user.description, user.company, user.image, user.protected and '1' or '',
+        user.created_at, count('followers', id), count('following', id), count('statuses', id), count('favorites', id) })
     end
   end
   return user
@@ -85,15 +86,18 @@ local function put_status(viewer, id, is_quoted)
     return nil, refusal
   end
   local subject = status.original or id
-  local reposts, fans = size('reposts', subject), size('fans', subject)
-  put_all({ id, status.body, reposts, fans, size('replies', subject), status.views or '0',
-    reposts > 0 and call('HEXISTS', of('reposted', viewer), subject) == 1, fans > 0 and has('fans', subject, viewer) })
+  local reposts, fans = count('reposts', subject), count('fans', subject)
+  local quoted = not is_quoted and status.quoted and access(viewer, status.quoted)
+  put_fields({ id, reposts, fans, count('replies', subject), status.views,
+    reposts ~= '0' and call('HGET', of('reposted', viewer), subject) or '', fans ~= '0' and has('fans', subject, viewer) or '',
+    status.original or '', quoted and quoted.id or '' })
+  put(status.body)
   put_user(status.author)
-  if not (status.original and put_status(viewer, status.original)) then
-    put('')
+  if status.original then
+    put_status(viewer, status.original)
   end
-  if is_quoted or not (status.quoted and put_status(viewer, status.quoted, true)) then
-    put('')
+  if quoted then
+    put_status(viewer, quoted.id, true)
   end
   return status
 end

@@ -1,4 +1,4 @@
-if actor ~= NOBODY and not record('user', actor) then
+if actor ~= NOBODY and not exists('user', actor) then
   return { 'no_actor' }
 end
 local refusal = ops[ARGV[1]](unpack(ARGV, 3, math.min(#ARGV, 20)))

@@ -82,6 +82,7 @@ type once struct {
 	key, digest string
 }
 
+// newOnce gives digests that are stored, and depend on the name and the JSON of T.
 func newOnce[T any](idempotencyKey string, request T) (once, error) {
 	if idempotencyKey == "" {
 		return once{}, nil

@@ -1,7 +1,7 @@
 -- The follow graph, and what it does to homes.
 
 local function trim_home(id)
-  call('ZREMRANGEBYRANK', of('home', id), 0, -HOME_SIZE - 1)
+  call('ZREMRANGEBYRANK', of('home', id), '0', digits(-HOME_SIZE - 1))
 end
 
 local function drop_request(follower, followed)

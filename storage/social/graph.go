@@ -10,11 +10,15 @@ import (
 
 // Relationship is how the actor stands to another user.
 type Relationship struct {
-	Following  bool `json:"following"`
-	FollowedBy bool `json:"followed_by"`
+	Following, FollowedBy bool
 	// Requested means that the actor's request awaits the other, and RequestedBy the reverse.
-	Requested   bool `json:"following_requested"`
-	RequestedBy bool `json:"following_received"`
+	Requested, RequestedBy bool
+}
+
+// AppendJSON implements Object.
+func (r Relationship) AppendJSON(out []byte) []byte {
+	return open(out).flag("following", r.Following).flag("followed_by", r.FollowedBy).
+		flag("following_requested", r.Requested).flag("following_received", r.RequestedBy).close()
 }
 
 var graphScript = newScript("edges.lua", "graph.lua")

@@ -1,12 +1,13 @@
 -- Puts a message as reader.message reads it.
 local function put_message(other, body)
+  bytes_read = bytes_read + #body
   put(body)
   put_user(actor)
   return put_user(other)
 end
 
 function ops.send(other, idempotency, digest, body)
-  if not record('user', other) then
+  if not exists('user', other) then
     return 'no_user'
   end
   local chat = chat_of(actor, other)
@@ -26,14 +27,17 @@ function ops.send(other, idempotency, digest, body)
 end
 
 function ops.messages(_, _, _, other)
-  return not record('user', other) and 'no_user' or put_page(newest(chat_of(actor, other), from), function(body)
+  -- A chat's entries are whole messages, which are read before they can be weighed.
+  local MAX_SCAN = 32
+  scan = math.min(scan, MAX_SCAN)
+  return not exists('user', other) and 'no_user' or put_newest(chat_of(actor, other), function(body)
     return put_message(other, body)
   end)
 end
 
 function ops.conversations()
-  put_page(newest(of('chats', actor), from), function(other)
-    return record('user', other) and put_message(other, call('ZREVRANGE', chat_of(actor, other), 0, 0)[1])
+  put_newest(of('chats', actor), function(other)
+    return user_of(other) and put_message(other, call('ZREVRANGE', chat_of(actor, other), 0, 0)[1])
   end)
 end
 

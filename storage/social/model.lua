@@ -9,8 +9,9 @@ local function of(name, id)
   return base .. name .. ':' .. id
 end
 
+-- Returns a member's stamp, or false.
 local function has(name, id, member)
-  return call('ZSCORE', of(name, id), member) and true or false
+  return call('ZSCORE', of(name, id), member)
 end
 
 local function size(name, id)
@@ -28,26 +29,51 @@ local function new_stamp()
   return digits(call('HINCRBY', base .. 'state', 'stamp', 1))
 end
 
-local FIELDS = {
-  user = { 'packed', 'screen_name', 'name', 'description', 'company', 'image', 'protected', 'created_at',
-    'notice', 'withheld', 'scrubbed' },
-  status = { 'packed', 'author', 'body', 'stamp', 'seq', 'logged', 'sent', 'located', 'parent', 'quoted', 'original', 'views' },
-}
 local loaded = { user = {}, status = {} }
+-- How many bytes of statuses and messages the script has read, which a step of a list is bounded by.
+local bytes_read = 0
 
--- Returns a user or a status, or false.
-local function record(kind, id)
-  if loaded[kind][id] == nil then
-    local values = call('HMGET', of(kind, id), unpack(FIELDS[kind]))
-    local found = values[1] and { id = id } or false
-    if found then
-      for i, field in ipairs(FIELDS[kind]) do
-        found[field] = values[i]
-      end
-    end
-    loaded[kind][id] = found
+-- Returns a user, or false. A page reads many records, so each table is made whole and never has to grow.
+local function user_of(id)
+  local user = loaded.user[id]
+  if user == nil then
+    local got = call('HMGET', of('user', id), 'packed', 'screen_name', 'name', 'description', 'company', 'image', 'protected',
+      'created_at', 'notice', 'withheld', 'scrubbed')
+    user = got[1] and {
+      id = id, packed = got[1], screen_name = got[2], name = got[3], description = got[4] or '', company = got[5] or '',
+      image = got[6] or '', protected = got[7] == '1', created_at = got[8],
+      notice = got[9], withheld = got[10] and tonumber(got[10]) or 0, scrubbed = got[11] and tonumber(got[11]) or 0,
+    }
+    loaded.user[id] = user
   end
-  return loaded[kind][id]
+  return user
+end
+
+-- Returns what it takes to show a status, or false. Its hash also has stamp, parent, logged and sent.
+local function status_of(id)
+  local status = loaded.status[id]
+  if status == nil then
+    local got = call('HMGET', of('status', id), 'packed', 'author', 'body', 'seq', 'located', 'quoted', 'original', 'views')
+    status = got[1] and {
+      id = id, packed = got[1], author = got[2], body = got[3], seq = got[4], located = got[5], quoted = got[6],
+      original = got[7], views = got[8] or '0',
+    }
+    loaded.status[id], bytes_read = status, bytes_read + #(got[3] or '')
+  end
+  return status
+end
+
+local function exists(kind, id)
+  return call('EXISTS', of(kind, id)) == 1
+end
+
+-- Reports whether a status was ever posted.
+local function is_known(id)
+  return exists('status', id) or call('HEXISTS', base .. 'gone', id) == 1
+end
+
+local function was_logged(id)
+  return call('HEXISTS', of('status', id), 'logged') == 1
 end
 
 local function save(kind, id, ...)
@@ -66,21 +92,29 @@ local function enqueue(...)
 end
 
 -- An operation answers with what it puts, unless it returns the name of a refusal.
-local reply, reply_bytes = { 'ok' }, 0
+local reply = { 'ok' }
 
-local function put(value)
-  if type(value) == 'number' then
-    value = digits(value)
-  elseif type(value) ~= 'string' then
-    value = value and '1' or ''
-  end
-  reply[#reply + 1], reply_bytes = value, reply_bytes + #value
+-- Puts a string, or '' for false or nil.
+local function put(text)
+  reply[#reply + 1] = text or ''
 end
 
-local function put_all(values)
-  for _, value in ipairs(values) do
-    put(value)
+local function put_all(texts)
+  local before = #reply
+  for i = 1, #texts do
+    reply[before + i] = texts[i] or ''
   end
+end
+
+-- Puts strings as one, as reader.fields reads it, since each costs both ends more than its bytes do. UTF-8 has no byte 255.
+local function put_fields(fields)
+  reply[#reply + 1] = table.concat(fields, '\255')
+end
+
+-- Returns the size of a set as a string. Most are empty, and formatting is slow.
+local function count(name, id)
+  local members = call('ZCARD', of(name, id))
+  return members == 0 and '0' or digits(members)
 end
 
 -- Returns what the actor's earlier request with an idempotency key left, if

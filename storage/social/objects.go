@@ -3,9 +3,11 @@ package social
 import (
 	"cmp"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json"
+	"github.com/tidwall/gjson"
 
 	"firehose/storage"
 	"firehose/storage/status"
@@ -26,19 +28,23 @@ func identity(id status.ID) Identity {
 
 // User is a profile, which anyone may see.
 type User struct {
-	Identity
-	ScreenName      string `json:"screen_name"`
-	Name            string `json:"name"`
-	Description     string `json:"description"`
-	Company         string `json:"company"`
-	ProfileImageURL string `json:"profile_image_url"`
-	Protected       bool   `json:"protected"`
-	CreatedAt       string `json:"created_at"`
-	Followers       uint64 `json:"followers_count"`
-	Following       uint64 `json:"friends_count"`
-	Statuses        uint64 `json:"statuses_count"`
-	Favorites       uint64 `json:"favourites_count"`
+	id                                            status.ID
+	screenName, name, description, company, image string
+	protected                                     bool
+	createdAt                                     string
+	followers, following, statuses, favorites     uint64
 }
+
+func (u *User) members(out []byte) members {
+	return open(out).identity(u.id).text("screen_name", u.screenName).text("name", u.name).
+		text("description", u.description).text("company", u.company).text("profile_image_url", u.image).
+		flag("protected", u.protected).text("created_at", u.createdAt).
+		count("followers_count", u.followers).count("friends_count", u.following).
+		count("statuses_count", u.statuses).count("favourites_count", u.favorites)
+}
+
+// AppendJSON implements Object.
+func (u *User) AppendJSON(out []byte) []byte { return u.members(out).close() }
 
 // Content is the part of a status that never changes. Its JSON is stored.
 type Content struct {
@@ -62,26 +68,45 @@ type Content struct {
 
 // Status is a status as one viewer sees it.
 type Status struct {
-	Identity
-	Content
-	User      *User   `json:"user"`
-	Reposts   uint64  `json:"retweet_count"`
-	Favorites uint64  `json:"favorite_count"`
-	Replies   uint64  `json:"reply_count"`
-	Views     uint64  `json:"view_count"`
-	Reposted  bool    `json:"retweeted"`
-	Favorited bool    `json:"favorited"`
-	Original  *Status `json:"retweeted_status,omitzero"`
-	Quoted    *Status `json:"quoted_status,omitzero"`
+	id status.ID
+	// content is the JSON of a Content.
+	content                            string
+	user                               *User
+	reposts, favorites, replies, views uint64
+	reposted, favorited                bool
+	original, quoted                   *Status
 }
 
-// repeat makes the status a repost. A repost stores none of its original's words, so that they go with it.
-func (s *Status) repeat(original *Status) {
-	name := original.User.ScreenName
-	prefix := "RT @" + name + ": "
-	s.Original, s.Text, s.Lang = original, prefix+original.Text, original.Lang
-	author := Mention{original.User.Identity, name, Indices{len("RT "), len(prefix) - len(": ")}}
-	s.Entities = original.Entities.after(len(prefix), author)
+// AppendJSON implements Object.
+func (s *Status) AppendJSON(out []byte) []byte {
+	m := open(out).identity(s.id).stored(s.content).object("user", s.user).
+		count("retweet_count", s.reposts).count("favorite_count", s.favorites).
+		count("reply_count", s.replies).count("view_count", s.views).
+		flag("retweeted", s.reposted).flag("favorited", s.favorited)
+	if s.original != nil {
+		m = m.object("retweeted_status", s.original)
+	}
+	if s.quoted != nil {
+		m = m.object("quoted_status", s.quoted)
+	}
+	return m.close()
+}
+
+// repeat gives a repost the words of its original. It stores none of them, so that they go with the original.
+func (s *Status) repeat() error {
+	var theirs Content
+	if err := json.Unmarshal([]byte(s.original.content), &theirs); err != nil {
+		return fmt.Errorf("the stored status %d is corrupt: %w", s.original.id, err)
+	}
+	author := s.original.user
+	prefix := "RT @" + author.screenName + ": "
+	mention := Mention{identity(author.id), author.screenName, Indices{len("RT "), len(prefix) - len(": ")}}
+	content, err := json.Marshal(&Content{
+		CreatedAt: gjson.Get(s.content, "created_at").Str,
+		Text:      prefix + theirs.Text, Lang: theirs.Lang, Entities: theirs.Entities.after(len(prefix), mention),
+	})
+	s.content = string(content)
+	return err
 }
 
 func timestamp() string { return time.Now().UTC().Format(time.RubyDate) }
@@ -97,12 +122,8 @@ func (r *reader) id() status.ID { return status.ID(r.Number()) }
 
 func (r *reader) flag() bool { return r.Text() != "" }
 
-func decode[T any](r *reader) (value T) {
-	if err := json.Unmarshal([]byte(r.Text()), &value); err != nil {
-		r.err = cmp.Or(r.err, fmt.Errorf("a stored %T is corrupt: %w", value, err))
-	}
-	return value
-}
+// fields returns a reader of what put_fields joined.
+func (r *reader) fields() reader { return reader{Reply: strings.Split(r.Text(), "\xff")} }
 
 func (r *reader) user() *User {
 	id := r.id()
@@ -110,10 +131,11 @@ func (r *reader) user() *User {
 		r.users = make(map[status.ID]*User)
 	}
 	if r.users[id] == nil {
+		in := r.fields()
 		r.users[id] = &User{
-			Identity: identity(id), ScreenName: r.Text(), Name: r.Text(), Description: r.Text(), Company: r.Text(),
-			ProfileImageURL: r.Text(), Protected: r.flag(), CreatedAt: r.Text(),
-			Followers: r.Number(), Following: r.Number(), Statuses: r.Number(), Favorites: r.Number(),
+			id: id, screenName: in.Text(), name: in.Text(), description: in.Text(), company: in.Text(), image: in.Text(),
+			protected: in.flag(), createdAt: in.Text(),
+			followers: in.Number(), following: in.Number(), statuses: in.Number(), favorites: in.Number(),
 		}
 	}
 	return r.users[id]
@@ -121,18 +143,21 @@ func (r *reader) user() *User {
 
 // status returns nil where the script put none.
 func (r *reader) status() *Status {
-	id := r.id()
+	in := r.fields()
+	id := in.id()
 	if id == 0 {
 		return nil
 	}
 	s := &Status{
-		Identity: identity(id), Content: decode[Content](r),
-		Reposts: r.Number(), Favorites: r.Number(), Replies: r.Number(), Views: r.Number(),
-		Reposted: r.flag(), Favorited: r.flag(), User: r.user(),
+		id: id, reposts: in.Number(), favorites: in.Number(), replies: in.Number(), views: in.Number(),
+		reposted: in.flag(), favorited: in.flag(), content: r.Text(), user: r.user(),
 	}
-	if original := r.status(); original != nil {
-		s.repeat(original)
+	if isRepost := in.flag(); isRepost {
+		s.original = r.status()
+		r.err = cmp.Or(r.err, s.repeat())
 	}
-	s.Quoted = r.status()
+	if quotes := in.flag(); quotes {
+		s.quoted = r.status()
+	}
 	return s
 }

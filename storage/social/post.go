@@ -1,6 +1,7 @@
 package social
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -11,6 +12,9 @@ import (
 
 	"firehose/storage/status"
 )
+
+// usualStatusBytes holds the JSON of most statuses.
+const usualStatusBytes = 1536
 
 var postScript = newScript("edges.lua", "post.lua")
 
@@ -49,9 +53,13 @@ func (p posting) args(rest ...any) []any {
 func (n *Network) publish(ctx context.Context, p posting) (*Status, error) {
 	defer n.wake()
 	for {
-		public, finished, err := n.draft(ctx, p)
-		if err != nil || finished {
-			return public, err
+		public, earlier, err := n.draft(ctx, p)
+		if err != nil {
+			return nil, err
+		}
+		if earlier != 0 {
+			// The try that posted it may not have reached the replicas.
+			return readStatus(n.change(ctx, postScript, "posted", p.actor, earlier))
 		}
 		// A stale draft means that someone's protection changed since it was read.
 		if posted, err := n.commit(ctx, p, public); !errors.Is(err, errStale) {
@@ -60,81 +68,78 @@ func (n *Network) publish(ctx context.Context, p posting) (*Status, error) {
 	}
 }
 
-// draft returns the new status as the public would see it, or the finished one if it was posted before.
-func (n *Network) draft(ctx context.Context, p posting) (_ *Status, finished bool, _ error) {
-	args, mentioned := p.args(), make(map[string]int)
-	for _, mention := range p.content.Entities.Mentions {
-		name := strings.ToLower(mention.ScreenName)
-		if _, seen := mentioned[name]; !seen {
-			mentioned[name], args = len(mentioned), append(args, name)
-		}
+// draft returns the new status as the public would see it, or the id of the one that the request made before.
+func (n *Network) draft(ctx context.Context, p posting) (_ *Status, earlier status.ID, _ error) {
+	args, content := p.args(), p.content
+	content.Entities.Mentions = slices.Clone(content.Entities.Mentions)
+	for _, mention := range content.Entities.Mentions {
+		args = append(args, strings.ToLower(mention.ScreenName))
 	}
 	in, err := n.run(ctx, postScript, "draft", p.actor, args...)
 	if err != nil {
-		return nil, false, err
+		return nil, 0, err
 	}
-	if in.flag() {
-		earlier := in.status()
-		return earlier, true, in.err
+	if earlier = in.id(); earlier != 0 {
+		return nil, earlier, nil
 	}
-	id, err := n.log.NewID(ctx)
-	if err != nil {
-		return nil, false, err
+	s := &Status{user: new(*in.user())}
+	if s.id, err = n.log.NewID(ctx); err != nil {
+		return nil, 0, err
 	}
-	s := &Status{Identity: identity(id), Content: p.content, User: new(*in.user())}
-	s.CreatedAt = timestamp()
-	s.User.Statuses++
+	s.user.statuses++
+	content.CreatedAt = timestamp()
 	if parent := identity(in.id()); parent.ID != 0 {
 		author := in.user()
-		s.ReplyToStatus, s.ReplyToStatusStr = &parent.ID, &parent.IDStr
-		s.ReplyToUser, s.ReplyToUserStr, s.ReplyToName = &author.ID, &author.IDStr, &author.ScreenName
+		content.ReplyToStatus, content.ReplyToStatusStr = &parent.ID, &parent.IDStr
+		content.ReplyToUser, content.ReplyToUserStr, content.ReplyToName = &author.id, new(author.id.String()), &author.screenName
 	}
 	embeddedID, embedded := in.id(), in.status()
 	if p.quoted != 0 {
-		s.IsQuote, s.QuotedID, s.QuotedIDStr, s.Quoted = true, embeddedID, embeddedID.String(), embedded
+		content.IsQuote, content.QuotedID, content.QuotedIDStr, s.quoted = true, embeddedID, embeddedID.String(), embedded
 	} else if embedded != nil {
-		embedded.Reposts++
-		s.Original, s.Reposts = embedded, embedded.Reposts
+		embedded.reposts++
+		s.original, s.reposts = embedded, embedded.reposts
 	}
-	s.Entities.Mentions = slices.Clone(s.Entities.Mentions)
-	for i := range s.Entities.Mentions {
-		mention := &s.Entities.Mentions[i]
-		user, _ := status.ParseID(in.Reply[mentioned[strings.ToLower(mention.ScreenName)]]) // Zero if nobody has the name.
-		mention.Identity = identity(user)
+	for i := range content.Entities.Mentions {
+		content.Entities.Mentions[i].Identity = identity(in.id()) // Zero if nobody has the name.
 	}
-	return s, false, in.err
+	stored, err := json.Marshal(&content)
+	s.content = string(stored)
+	return s, 0, cmp.Or(err, in.err)
 }
 
 func (n *Network) commit(ctx context.Context, p posting, public *Status) (*Status, error) {
-	body, err := json.Marshal(public.Content)
-	if err != nil {
-		return nil, err
+	stored := public.content
+	if public.original != nil {
+		if err := public.repeat(); err != nil {
+			return nil, err
+		}
 	}
-	if public.Original != nil {
-		public.repeat(public.Original)
-	}
-	for logged := !public.User.Protected; ; {
-		var events []status.Event
-		var shown strings.Builder
+	for logged := !public.user.protected; ; {
+		var event status.Event
+		var embedded strings.Builder
 		if logged {
-			event, err := public.event()
-			if err != nil {
+			// It passes through ingest's parser, so that the log holds one kind of status.
+			parser := status.Parser{Limits: status.Limits{Bytes: math.MaxInt, Nesting: math.MaxInt}}
+			var err error
+			if event, err = parser.Parse(public.AppendJSON(make([]byte, 0, usualStatusBytes))); err != nil {
 				return nil, err
 			}
-			events = append(events, event)
 			for _, ref := range event.Embedded {
-				shown.WriteString(ref.ID.String() + " ")
+				embedded.WriteString(ref.ID.String() + " ")
 			}
 		}
-		args := p.args(public.ID, packed(public.ID), body, public.Coordinates != nil, public.User.Protected, shown.String(), n.options.FanoutLimit)
+		args := p.args(public.id, packed(public.id), stored, p.content.Coordinates != nil, public.user.protected, embedded.String(), n.options.FanoutLimit)
 		if logged {
-			args = n.log.EntryArgs(args, events...)
+			args = n.log.EntryArgs(args, event)
 		}
-		in, err := n.change(ctx, postScript, "commit", p.actor, args...)
-		if !errors.Is(err, errWithheld) {
-			return read(func(in *reader) *Status { in.flag(); return in.status() })(in, err)
+		switch posted, err := readStatus(n.change(ctx, postScript, "commit", p.actor, args...)); {
+		case err == nil:
+			return cmp.Or(posted, public), nil
+		case !errors.Is(err, errWithheld):
+			return nil, err
 		}
-		// The log still withholds what an author wrote before a spell of protection.
+		// The log withholds what an author wrote before or during a spell of protection.
 		// As in ingest, a quote goes without it, and a repost of it is not logged.
 		logged = public.cutQuote()
 	}
@@ -142,20 +147,8 @@ func (n *Network) commit(ctx context.Context, p posting, public *Status) (*Statu
 
 // cutQuote removes what the status or its original quotes, and reports whether there was any.
 func (s *Status) cutQuote() bool {
-	if s.Original != nil {
-		s = s.Original
-	}
-	had := s.Quoted != nil
-	s.Quoted = nil
+	s = cmp.Or(s.original, s)
+	had := s.quoted != nil
+	s.quoted = nil
 	return had
-}
-
-// event passes the status through ingest's parser, so that the log holds one kind of status.
-func (s *Status) event() (status.Event, error) {
-	line, err := json.Marshal(s)
-	if err != nil {
-		return status.Event{}, err
-	}
-	parser := status.Parser{Limits: status.Limits{Bytes: math.MaxInt, Nesting: math.MaxInt}}
-	return parser.Parse(line)
 }

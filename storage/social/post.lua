@@ -19,27 +19,28 @@ local function resolve(parent, quoted, original)
   return { parent = found[1], quoted = found[2], original = found[3] }
 end
 
--- Runs step unless the request has been made before. The reply starts with
--- whether it holds the finished status.
-local function unless_posted(step)
-  return function(idempotency, digest, parent, quoted, original, ...)
-    local earlier, refusal = recall(idempotency, digest)
-    local named
-    if not earlier and not refusal then
-      named, refusal = resolve(parent, quoted, original)
-      earlier = named and named.original and call('HGET', of('reposted', actor), named.original.id)
-    end
-    if earlier then
-      put(true)
-      return answer_status(earlier)
-    end
-    return refusal or step(named, ...)
+-- Both steps start with the same five arguments. Returns what resolve finds for
+-- them, or else the id of the status that the request has made before, or the refusal.
+local function examine(idempotency, digest, parent, quoted, original)
+  local earlier, refusal = recall(idempotency, digest)
+  local named
+  if not earlier and not refusal then
+    named, refusal = resolve(parent, quoted, original)
+    earlier = named and named.original and call('HGET', of('reposted', actor), named.original.id)
   end
+  return not earlier and named, earlier, refusal
 end
 
+ops.posted = answer_status
+
+-- Puts the id of an earlier status, or else '' and what goes into a new one.
 -- From ARGV[8] on come the screen names that the text mentions, in lower case.
-ops.draft = unless_posted(function(named)
-  put(false)
+function ops.draft(...)
+  local named, earlier, refusal = examine(...)
+  put(earlier)
+  if not named then
+    return refusal
+  end
   put_user(actor)
   put(named.parent and named.parent.id)
   if named.parent then
@@ -50,10 +51,10 @@ ops.draft = unless_posted(function(named)
   if not (embedded and put_status(NOBODY, embedded.id, named.quoted)) then
     put('')
   end
-  for i = 8, #ARGV do
-    put(call('HGET', base .. 'names', ARGV[i]))
+  if ARGV[8] then
+    put_all(call('HMGET', base .. 'names', unpack(ARGV, 8)))
   end
-end)
+end
 
 local function store(named, id, packed, body, located, seq, logged)
   local stamp = new_stamp()
@@ -83,34 +84,46 @@ local function store(named, id, packed, body, located, seq, logged)
   return stamp
 end
 
--- shown holds the ids of the statuses that the event embeds. The event's entry,
--- if the status is for the log, starts at ARGV[15].
-ops.commit = unless_posted(function(named, id, packed, body, located, was_protected, shown, fanout_limit)
-  local ENTRY = 15
-  if not record('status', id) and call('HEXISTS', base .. 'gone', id) == 0 then
-    if (record('user', actor).protected == '1') ~= (was_protected == '1') then
+-- Returns the refusal, if the log may not have one of the statuses that an event
+-- embeds. One that was never logged stays out, for its delete would not be logged.
+local function refuse_embedded(ids)
+  for id in string.gmatch(ids, '%d+') do
+    if not access(NOBODY, id) then
       return 'stale'
-    end
-    for embedded in string.gmatch(shown, '%d+') do
-      if not access(NOBODY, embedded) then
-        return 'stale'
-      end
-    end
-    local appended = ARGV[ENTRY] and append(ENTRY)
-    if appended and appended[1] ~= 'ok' then
+    elseif not was_logged(id) then
       return 'withheld'
     end
-    local seq = appended and appended[3] or call('HGET', meta, 'head') or '0'
-    local stamp, followers = store(named, id, packed, body, located, seq, appended), size('followers', actor)
-    if followers > tonumber(fanout_limit) then
-      call('ZADD', base .. 'merged', stamp, actor)
-    elseif followers > 0 then
-      save('status', id, 'sent', '1')
-      enqueue('fan_out', id, actor, stamp, '0')
-    end
-    remember(ARGV[3], ARGV[4], id)
   end
-  put(true)
-  return answer_status(id)
-end)
+end
+
+-- Puts the status, unless the actor sees it just as it was drafted. The event's
+-- entry, if the status is for the log, starts at ARGV[15].
+function ops.commit(idempotency, digest, parent, quoted, original, id, packed, body, located, was_protected, embedded, fanout_limit)
+  local ENTRY = 15
+  if is_known(id) then
+    return answer_status(id)
+  end
+  local named, earlier, refusal = examine(idempotency, digest, parent, quoted, original)
+  if not named then
+    return refusal or answer_status(earlier)
+  end
+  refusal = (call('HGET', of('user', actor), 'protected') == '1') ~= (was_protected == '1') and 'stale' or refuse_embedded(embedded)
+  if refusal then
+    return refusal
+  end
+  local appended = ARGV[ENTRY] and append(ENTRY)
+  if appended and appended[1] ~= 'ok' then
+    return 'withheld'
+  end
+  local seq = appended and appended[3] or call('HGET', meta, 'head') or '0'
+  local stamp, followers = store(named, id, packed, body, located, seq, appended), size('followers', actor)
+  if followers > tonumber(fanout_limit) then
+    call('ZADD', base .. 'merged', stamp, actor)
+  elseif followers > 0 then
+    save('status', id, 'sent', '1')
+    enqueue('fan_out', id, actor, stamp, '0')
+  end
+  remember(idempotency, digest, id)
+  return (named.quoted or named.original) and answer_status(id)
+end
 

@@ -5,7 +5,7 @@ local state = base .. 'state'
 -- are absorbed, and how far each shard's hashtags are counted.
 function ops.progress(shards)
   local used = call('EXISTS', base .. 'names') == 1 or call('HEXISTS', state, 'ranked') == 1
-  put_all({ call('LLEN', base .. 'jobs'), used, call('HGET', state, 'absorbed') or '0' })
+  put_all({ digits(call('LLEN', base .. 'jobs')), used and '1', call('HGET', state, 'absorbed') or '0' })
   for shard = 0, tonumber(shards) - 1 do
     put(call('HGET', state, 'counted:' .. shard) or '0')
   end
@@ -57,11 +57,11 @@ function ops.uses(shard, after)
   put((first_after('0')))
   for _ = 1, MAX_ENTRIES do
     local through, uses = first_after(after)
-    if not through or reply_bytes > MAX_BYTES then
+    if not through or bytes_read > MAX_BYTES then
       break
     end
     put_all({ through, uses })
-    after = through
+    after, bytes_read = through, bytes_read + #uses
   end
 end
 

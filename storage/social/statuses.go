@@ -32,7 +32,8 @@ func (n *Network) Delete(ctx context.Context, actor, id status.ID) error {
 
 // Unrepost deletes the actor's repost of a status, if there is one.
 func (n *Network) Unrepost(ctx context.Context, actor, id status.ID) error {
-	repost, err := read((*reader).id)(n.run(ctx, statusesScript, "own_repost", actor, id))
+	// An earlier try may have deleted it without the replicas.
+	repost, err := read((*reader).id)(n.change(ctx, statusesScript, "own_repost", actor, id))
 	if err != nil || repost == 0 {
 		return err
 	}

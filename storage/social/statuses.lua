@@ -16,12 +16,12 @@ end
 
 -- The entry of the delete starts at ARGV[5]. Streams hear only of a status that they could have had.
 function ops.delete(id, nonce)
-  local status = record('status', id)
+  local status = status_of(id)
   if status and status.author == actor then
-    if status.logged then
+    if was_logged(id) then
       append(5, '1')
     end
-    erase(status, nonce)
+    erase(id, nonce)
   elseif call('HGET', base .. 'gone', id) ~= nonce then
     local _, refusal = access(actor, id)
     return refusal or 'not_author'
@@ -31,8 +31,8 @@ end
 -- What is undone need not be visible any more, only known.
 local function about_known(undo)
   return function(id)
-    local status = record('status', id)
-    if not status and call('HEXISTS', base .. 'gone', id) == 0 then
+    local status = status_of(id)
+    if not status and not is_known(id) then
       return 'no_status'
     end
     undo(status and status.original or id)

@@ -20,10 +20,11 @@ const (
 	maxSwept = 1 << 18
 )
 
-// TagCount is a hashtag, folded as filters fold it, and the number of statuses that have it.
-type TagCount struct {
-	Tag   string `json:"tag"`
-	Count int    `json:"count"`
+// tagCount is a hashtag, folded as filters fold it, and the number of statuses that have it.
+type tagCount tally[string]
+
+func (t tagCount) AppendJSON(out []byte) []byte {
+	return open(out).text("tag", t.key).count("count", t.count).close()
 }
 
 // tagIndex is a node's copy of the uses that Redis keeps of one shard of the
@@ -47,27 +48,36 @@ type tagEntry struct {
 }
 
 // TopTags ranks the hashtags of the public statuses that arrived within a span of now, posted or ingested.
-func (n *Network) TopTags(ctx context.Context, actor status.ID, span time.Duration, paging Paging) (page Page[TagCount], _ error) {
+func (n *Network) TopTags(ctx context.Context, actor status.ID, span time.Duration, page Page) error {
 	if _, err := n.run(ctx, progressScript, "rank", actor); err != nil {
-		return page, err
+		return err
 	}
-	counts, deadline := make(map[string]int), time.Now().Add(catchUpTime)
+	counts, deadline := make(map[unique.Handle[string]]uint64), time.Now().Add(catchUpTime)
 	for _, index := range n.tags {
 		if err := index.addCounts(ctx, span, deadline, counts); err != nil {
-			return page, err
+			return err
 		}
 	}
-	from := paging.After.position
-	for _, tag := range window(ranking(counts), from, paging.Limit) {
-		page.Data = append(page.Data, TagCount{tag, counts[tag]})
-	}
-	if end := from + uint64(paging.Limit); end < uint64(len(counts)) {
-		page.Next = Cursor{position: end}.String()
-	}
-	return page, nil
+	ranked := ranking(func(yield func(string, uint64) bool) {
+		for tag, count := range counts {
+			if !yield(tag.Value(), count) {
+				return
+			}
+		}
+	}, page.After.position+uint64(page.Limit)+1)
+	return page.write(endless, func(from uint64, _, wanted int) (got step, _ error) {
+		for _, each := range window(ranked, from, wanted) {
+			got.items = append(got.items, tagCount(each))
+		}
+		if len(got.items) == wanted {
+			got.resume = from + uint64(wanted)
+			got.beforeLast = got.resume - 1
+		}
+		return got, nil
+	})
 }
 
-func (index *tagIndex) addCounts(ctx context.Context, span time.Duration, deadline time.Time, counts map[string]int) error {
+func (index *tagIndex) addCounts(ctx context.Context, span time.Duration, deadline time.Time, counts map[unique.Handle[string]]uint64) error {
 	index.mu.Lock()
 	defer index.mu.Unlock()
 	state, err := index.shard.State(ctx)
@@ -87,7 +97,6 @@ func (index *tagIndex) addCounts(ctx context.Context, span time.Duration, deadli
 	if err != nil {
 		return err
 	}
-	byHandle := make(map[unique.Handle[string]]int)
 	since := state.Now - span.Milliseconds()
 	for _, entry := range slices.Backward(index.entries) {
 		if last := len(entry.uses) - 1; last >= 0 && entry.uses[last].time < since {
@@ -95,12 +104,9 @@ func (index *tagIndex) addCounts(ctx context.Context, span time.Duration, deadli
 		}
 		for _, use := range entry.uses {
 			if use.time >= since {
-				byHandle[use.tag]++
+				counts[use.tag]++
 			}
 		}
-	}
-	for tag, count := range byHandle {
-		counts[tag.Value()] += count
 	}
 	return nil
 }

@@ -22,7 +22,7 @@ end
 
 -- From ARGV[5] on come the user's fields and values.
 function ops.create(id, name)
-  if not record('user', id) then
+  if not exists('user', id) then
     if claim_name(id, name) then
       return 'name_taken'
     end
@@ -35,11 +35,11 @@ end
 -- From ARGV[6] on come the fields and values to set, and if the user is to be
 -- protected, the entry of the notice.
 function ops.update(name, protect, values)
-  local user, entry = record('user', actor), 6 + tonumber(values)
+  local user, entry = user_of(actor), 6 + tonumber(values)
   if name ~= '' and claim_name(actor, name, user.screen_name) then
     return 'name_taken'
   end
-  if protect == '1' and user.protected ~= '1' then
+  if protect == '1' and not user.protected then
     pass_maxmemory()
     keep_withheld(user)
     save('user', actor, 'notice', append(entry)[3])
@@ -53,7 +53,7 @@ end
 -- Ends an account at once, and leaves what it had to a job. Nobody acts, so
 -- that a second run succeeds too. The entry of the notice starts at ARGV[4].
 function ops.close(id)
-  local user = record('user', id)
+  local user = user_of(id)
   if user then
     append(4)
     call('HDEL', names, string.lower(user.screen_name))

@@ -15,7 +15,7 @@ function jobs.fan_out(id, author, stamp, after)
   local TRIM_EVERY = 16
   local set, asked, homes = of('followers', author), budget, of('home', '')
   local followers = call('ZRANGEBYSCORE', set, '(' .. after, stamp, 'LIMIT', 0, asked)
-  if call('EXISTS', of('status', id)) == 1 then
+  if exists('status', id) then
     for i = 1, #followers do
       call('ZADD', homes .. followers[i], stamp, id)
     end
@@ -46,13 +46,9 @@ local function drain(name, id, cost, remove)
   return false
 end
 
-local function erase_id(id)
-  erase(record('status', id))
-end
-
 -- Removes the reposts and favorites of an erased status.
 function jobs.forget(id)
-  local done = drain('reposts', id, ERASE_COST, erase_id) and drain('fans', id, EDGE_COST, function(user)
+  local done = drain('reposts', id, ERASE_COST, erase) and drain('fans', id, EDGE_COST, function(user)
     unfavorite(user, id)
   end)
   return not done and { 'forget', id }
@@ -61,7 +57,7 @@ end
 -- Erases the statuses that an author posted before a sequence number.
 function jobs.withdraw(author, before)
   local done = drain('statuses', author, ERASE_COST, function(id)
-    return tonumber(record('status', id).seq) >= tonumber(before) or erase_id(id)
+    return tonumber(call('HGET', of('status', id), 'seq')) >= tonumber(before) or erase(id)
   end)
   return not done and { 'withdraw', author, before }
 end
@@ -86,7 +82,7 @@ function jobs.purge(id)
       call('ZREM', of('chats', id), other)
       call('ZREM', of('chats', other), id)
     end) and
-    drain('statuses', id, ERASE_COST, erase_id)
+    drain('statuses', id, ERASE_COST, erase)
   return not done and { 'purge', id }
 end
 
@@ -97,7 +93,7 @@ function ops.pass()
   local SPACING_MS = 3
   local queue, now = base .. 'jobs', now_ms()
   if math.abs(now - tonumber(call('HGET', base .. 'state', 'full_pass') or 0)) < SPACING_MS then
-    return put(call('LLEN', queue))
+    return put(digits(call('LLEN', queue)))
   end
   while budget > 0 do
     local job = call('LINDEX', queue, 0)
@@ -119,13 +115,13 @@ function ops.pass()
   if budget <= 0 then
     call('HSET', base .. 'state', 'full_pass', digits(now))
   end
-  put(call('LLEN', queue))
+  put(digits(call('LLEN', queue)))
 end
 
 -- Runs one pass of a closed account's job out of turn, and puts whether there is more.
 function ops.purge(id)
   pass_maxmemory()
-  put(not record('user', id) and jobs.purge(id) and true)
+  put(not exists('user', id) and jobs.purge(id) and '1')
 end
 
 -- Does for good what the removals in the log up to a sequence number ask, since
@@ -136,11 +132,11 @@ function ops.absorb(through)
   for i = 4, call('EXISTS', base .. 'names') == 1 and #ARGV or 0, 3 do
     local kind, id, seq = ARGV[i], ARGV[i + 1], ARGV[i + 2]
     if kind == 'delete' then
-      if call('EXISTS', of('status', id)) == 1 then
-        erase_id(id)
+      if exists('status', id) then
+        erase(id)
       end
-    elseif record('user', id) then
-      keep_withheld(record('user', id))
+    elseif user_of(id) then
+      keep_withheld(user_of(id))
       if kind == 'user_delete' then
         enqueue('withdraw', id, seq)
       end

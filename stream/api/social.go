@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"strconv"
 
-	"github.com/go-json-experiment/json"
 	"github.com/labstack/echo/v4"
 
 	"firehose/auth"
@@ -17,6 +16,8 @@ import (
 const (
 	userHeader   = "Firehose-User"
 	defaultLimit = 30
+	// usualObjectBytes holds the JSON of most users, statuses and messages.
+	usualObjectBytes = 1536
 )
 
 // call is a request to the social API, and the user that it speaks for.
@@ -114,31 +115,12 @@ func acting(audience audience, handle socialHandler) echo.HandlerFunc {
 	}
 }
 
-func (c call) paging() (social.Paging, error) {
-	after, ok := social.ParseCursor(c.QueryParam("after"))
-	paging := social.Paging{Limit: defaultLimit, After: after}
-	if text := c.QueryParam("limit"); text != "" {
-		paging.Limit, _ = strconv.Atoi(text) // What is no number is out of range.
-	}
-	if paging.Limit < 1 || paging.Limit > social.MaxLimit {
-		return paging, badParameter("limit", "from 1 to "+strconv.Itoa(social.MaxLimit))
-	}
-	if !ok {
-		return paging, badParameter("after", "the `next` of the page before")
-	}
-	return paging, nil
-}
-
-// respond sends a value, unless there is an error instead.
-func respond[T any](c call, code int, value T, err error) error {
+// respond sends an object, unless there is an error instead.
+func (c call) respond(code int, object social.Object, err error) error {
 	if err != nil {
 		return err
 	}
-	body, err := json.Marshal(value)
-	if err != nil {
-		return err
-	}
-	return c.JSONBlob(code, append(body, '\n'))
+	return c.JSONBlob(code, append(object.AppendJSON(make([]byte, 0, usualObjectBytes)), '\n'))
 }
 
 // withID gives a handler the id in the path.
@@ -153,10 +135,10 @@ func withID(handle func(call, status.ID) error) socialHandler {
 }
 
 // one answers with what a call about the id in the path returns.
-func one[T any](get func(ctx context.Context, actor, id status.ID) (T, error)) socialHandler {
+func one[T social.Object](get func(ctx context.Context, actor, id status.ID) (T, error)) socialHandler {
 	return withID(func(c call, id status.ID) error {
 		value, err := get(c.ctx, c.actor, id)
-		return respond(c, http.StatusOK, value, err)
+		return c.respond(http.StatusOK, value, err)
 	})
 }
 
@@ -173,22 +155,31 @@ func (c call) done(err error) error {
 }
 
 // paged answers with a page of a list.
-func paged[T any](get func(context.Context, status.ID, social.Paging) (social.Page[T], error)) socialHandler {
+func paged(list func(context.Context, status.ID, social.Page) error) socialHandler {
 	return func(c call) error {
-		paging, err := c.paging()
-		if err != nil {
-			return err
+		after, ok := social.ParseCursor(c.QueryParam("after"))
+		page := social.Page{Limit: defaultLimit, After: after, Out: c.Response()}
+		if text := c.QueryParam("limit"); text != "" {
+			page.Limit, _ = strconv.Atoi(text) // What is no number is out of range.
 		}
-		page, err := get(c.ctx, c.actor, paging)
-		return respond(c, http.StatusOK, page, err)
+		if page.Limit < 1 || page.Limit > social.MaxLimit {
+			return badParameter("limit", "from 1 to "+strconv.Itoa(social.MaxLimit))
+		}
+		if !ok {
+			return badParameter("after", "the `next` of the page before")
+		}
+		c.Response().Header().Set(echo.HeaderContentType, echo.MIMEApplicationJSON)
+		err := list(c.ctx, c.actor, page)
+		if err != nil && c.Response().Committed {
+			panic(http.ErrAbortHandler) // Part of a page must not end like a whole one.
+		}
+		return err
 	}
 }
 
 // pagedAbout is paged for a list about the id in the path.
-func pagedAbout[T any](get func(ctx context.Context, actor, id status.ID, paging social.Paging) (social.Page[T], error)) socialHandler {
+func pagedAbout(list func(ctx context.Context, actor, id status.ID, page social.Page) error) socialHandler {
 	return withID(func(c call, id status.ID) error {
-		return paged(func(ctx context.Context, actor status.ID, paging social.Paging) (social.Page[T], error) {
-			return get(ctx, actor, id, paging)
-		})(c)
+		return paged(func(ctx context.Context, actor status.ID, page social.Page) error { return list(ctx, actor, id, page) })(c)
 	})
 }

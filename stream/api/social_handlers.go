@@ -31,17 +31,17 @@ func (s *Server) createUser(c call) error {
 		return err
 	}
 	user, err := s.network.CreateUser(c.ctx, profile)
-	return respond(c, http.StatusCreated, user, err)
+	return c.respond(http.StatusCreated, user, err)
 }
 
 func (s *Server) userByName(c call) error {
 	user, err := s.network.UserByName(c.ctx, c.actor, strings.TrimPrefix(c.Param("name"), "@"))
-	return respond(c, http.StatusOK, user, err)
+	return c.respond(http.StatusOK, user, err)
 }
 
 func (s *Server) me(c call) error {
 	user, err := s.network.User(c.ctx, c.actor, c.actor)
-	return respond(c, http.StatusOK, user, err)
+	return c.respond(http.StatusOK, user, err)
 }
 
 func (s *Server) updateMe(c call) error {
@@ -50,7 +50,7 @@ func (s *Server) updateMe(c call) error {
 		return err
 	}
 	user, err := s.network.UpdateUser(c.ctx, c.actor, profile)
-	return respond(c, http.StatusOK, user, err)
+	return c.respond(http.StatusOK, user, err)
 }
 
 func (s *Server) deleteMe(c call) error { return c.done(s.network.DeleteUser(c.ctx, c.actor)) }
@@ -58,9 +58,9 @@ func (s *Server) deleteMe(c call) error { return c.done(s.network.DeleteUser(c.c
 func (s *Server) follow(c call, id status.ID) error {
 	relationship, err := s.network.Follow(c.ctx, c.actor, id)
 	if relationship.Requested {
-		return respond(c, http.StatusAccepted, relationship, err)
+		return c.respond(http.StatusAccepted, relationship, err)
 	}
-	return respond(c, http.StatusOK, relationship, err)
+	return c.respond(http.StatusOK, relationship, err)
 }
 
 type postRequest struct {
@@ -108,7 +108,7 @@ func (s *Server) post(c call) error {
 		ReplyTo:     status.ID(cmp.Or(request.ReplyToStr, request.ReplyTo)),
 		Quote:       status.ID(cmp.Or(request.QuoteStr, request.Quote)),
 	}, c.Request().Header.Get(idempotencyHeader))
-	return respond(c, http.StatusCreated, posted, err)
+	return c.respond(http.StatusCreated, posted, err)
 }
 
 func (s *Server) sendMessage(c call, recipient status.ID) error {
@@ -119,7 +119,7 @@ func (s *Server) sendMessage(c call, recipient status.ID) error {
 		return err
 	}
 	message, err := s.network.Send(c.ctx, c.actor, recipient, request.Text, c.Request().Header.Get(idempotencyHeader))
-	return respond(c, http.StatusCreated, message, err)
+	return c.respond(http.StatusCreated, message, err)
 }
 
 func (s *Server) topTags(c call) error {
@@ -127,7 +127,7 @@ func (s *Server) topTags(c call) error {
 	if err != nil || window <= 0 || window > social.MaxWindow {
 		return badParameter("window", "a duration such as 15m or 1h, up to 24h")
 	}
-	return paged(func(ctx context.Context, actor status.ID, paging social.Paging) (social.Page[social.TagCount], error) {
-		return s.network.TopTags(ctx, actor, window, paging)
+	return paged(func(ctx context.Context, actor status.ID, page social.Page) error {
+		return s.network.TopTags(ctx, actor, window, page)
 	})(c)
 }

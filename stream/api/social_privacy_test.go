@@ -133,6 +133,27 @@ func TestFollowingAProtectedUserTakesTheirApproval(t *testing.T) {
 	}
 }
 
+// No tombstone covers these words, and their delete would reach no stream.
+func TestWordsWrittenWhileProtectedAreNeverEmbeddedInTheLog(t *testing.T) {
+	node, ada, bob, _ := startSocial(t)
+	shy := apitest.Person{Caller: ada.Caller, ID: ada.Want(201, "POST /users", `{"screen_name":"shy","protected":true}`).Get("id_str").Str}
+	id := shy.Post("a secret")
+	shy.Protect(false)
+	wantFields(t, bob.Put("/me/reposts/"+id), "retweeted_status.text", `"a secret"`)
+	quote := bob.Want(201, "POST /statuses", fmt.Sprintf(`{"text":"see",%q:%q}`, quoteOf, id))
+	wantFields(t, quote, "quoted_status.text", `"a secret"`)
+	repost := ada.Put("/me/reposts/" + quote.Get("id_str").Str)
+	wantFields(t, repost, "retweeted_status.quoted_status.text", `"a secret"`)
+
+	logged := node.Replay(wholeStream)
+	wantLabels(t, logged, quote.Get("id_str").Str, repost.Get("id_str").Str)
+	for _, message := range logged {
+		if strings.Contains(message.JSON, "secret") {
+			t.Errorf("the log has %s", message.JSON)
+		}
+	}
+}
+
 func TestIngestedRemovalsHidePostedStatusesAtOnceAndForGood(t *testing.T) {
 	for name, line := range map[string]string{
 		"delete":       `{"delete":{"status":{"id_str":"STATUS","user_id_str":"USER"}}}`,

@@ -3,6 +3,7 @@ package api_test
 import (
 	"net"
 	"regexp"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -18,6 +19,8 @@ var socialWrite = regexp.MustCompile(`\{0\}:\S*\r\n\$\d+\r\n(create|update|close
 type forgetful struct {
 	seen sync.Map
 	lost atomic.Int64
+	// losing, if it is set, is sent a value as the next post's reply is lost, and holds back the retry until it is closed.
+	losing atomic.Pointer[chan struct{}]
 }
 
 func (f *forgetful) relay(client, server net.Conn) {
@@ -42,6 +45,11 @@ func (f *forgetful) relay(client, server net.Conn) {
 		if !again {
 			f.seen.Store(*request, true)
 			f.lost.Add(1)
+			if strings.Contains(*request, "\r\ncommit\r\n") && f.losing.Load() != nil {
+				losing := *f.losing.Swap(nil)
+				losing <- struct{}{}
+				<-losing
+			}
 		}
 		return again
 	})
@@ -99,4 +107,19 @@ func TestASocialWriteWhoseReplyIsLostHappensOnce(t *testing.T) {
 	if lost := link.lost.Load(); lost < 13 {
 		t.Errorf("only %d replies were lost", lost)
 	}
+}
+
+func TestAPostWhoseReplyIsLostSucceedsThoughItsParentGoesBeforeTheRetry(t *testing.T) {
+	node, ada, bob, _ := startSocial(t)
+	var link forgetful
+	bob.Caller = socialApp(apitest.StartOn(t, link.before(t, node.Redis)))
+	parent, losing := ada.Post("soon gone"), make(chan struct{})
+	link.losing.Store(&losing)
+	go func() {
+		defer close(losing)
+		<-losing
+		ada.Erase(parent)
+	}()
+	ada.Lists("/users/"+bob.ID+"/statuses", bob.Post("an answer", replyTo, parent))
+	ada.Want(410, "GET /statuses/"+parent, "")
 }

@@ -215,6 +215,14 @@ func TestMessagesStayBetweenTwoUsers(t *testing.T) {
 	wantFields(t, ada.Get("/me/messages"), "data.#.user.screen_name", `["bob","cy"]`,
 		"data.#.last_message.sender_screen_name", `["Ada","cy"]`, "data.#.last_message.text", `["one","three"]`)
 	wantLabels(t, node.Replay(wholeStream))
+
+	var many []string
+	for range 70 {
+		many = slices.Insert(many, 0, send(bob, cy, "more"))
+	}
+	if got := cy.IDs("/me/messages/"+bob.ID, 64); !slices.Equal(got, many) {
+		t.Errorf("a long chat lists %v, want %v", got, many)
+	}
 }
 
 func TestDeletingAnAccountLeavesNothingOfIt(t *testing.T) {

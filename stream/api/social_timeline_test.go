@@ -2,9 +2,12 @@ package api_test
 
 import (
 	"fmt"
+	"io"
 	"math/rand/v2"
+	"net/http"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"testing"
 
@@ -58,6 +61,29 @@ func TestHomeKeepsTheNewestThousandAndPagesHoldStill(t *testing.T) {
 	ada.Erase(ids[2])
 	ada.Erase(ids[4])
 	wantFields(t, bob.Get("/me/home?limit=2&after="+next), "data.#.id", "["+ids[3]+","+ids[5]+"]")
+}
+
+func TestAHugePageIsSentAsItIsReadAndBreaksOffIfThatFails(t *testing.T) {
+	_, ada, bob, _ := startSocial(t)
+	bob.Protect(true)
+	// Each link takes 100 bytes, so the page is 30 MB: more than sockets hold.
+	long := ada.Post(strings.Repeat("a.com ", 1666))
+	var quotes []string
+	for range 180 {
+		quotes = slices.Insert(quotes, 0, bob.Post("see", quoteOf, long))
+	}
+	if got := bob.IDs("/me/home", 20); !slices.Equal(got, quotes) {
+		t.Fatalf("home lists %v, want %v", got, quotes)
+	}
+	response, err := bob.Send("GET", "/v1/me/home?limit=1000", "", "Firehose-User", bob.ID)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer response.Body.Close()
+	bob.Want(204, "DELETE /me", "")
+	if size, err := io.Copy(io.Discard, response.Body); response.StatusCode != http.StatusOK || err == nil {
+		t.Errorf("the page ended like a whole one, with %d after %d bytes", response.StatusCode, size)
+	}
 }
 
 func TestFollowsAndUnfollowsHoldWhileAFanOutIsInFlight(t *testing.T) {

@@ -22,7 +22,7 @@ shared:
     screen_name: {type: string, pattern: "^[A-Za-z0-9_]{1,50}$"}
     name: {type: string, maxLength: 100}
     description: {type: string, maxLength: 1000}
-    company: *text
+    company: {type: string, maxLength: 100}
     profile_image_url: {type: string, maxLength: 2048}
     protected: {type: boolean, description: Only approved followers see the user's statuses.}
   userMembers: &userMembers
