@@ -2,13 +2,14 @@ package wire
 
 import (
 	"cmp"
-	"time"
+	"slices"
+	"sync"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/tidwall/gjson"
 
 	"firehose/storage/status"
+	"firehose/storage/status/scan"
 )
 
 // Shape is the JSON in which a stream carries its events.
@@ -28,16 +29,21 @@ const V2Time = "2006-01-02T15:04:05.000Z"
 
 // Of returns an event's JSON in the shape. It arrived at a time in Unix milliseconds.
 func (s Shape) Of(event *status.Event, arrived int64) string {
-	switch {
-	case s == V2 && event.Kind == status.KindStatus:
-		message := v2Message{Includes: v2Includes{seen: make(map[[2]string]bool)}}
-		message.Data = message.Includes.post(gjson.Parse(event.JSON))
-		return marshal(&message)
-	case s == Compliance:
-		return complianceOf(event, cmp.Or(event.DeletedAt, arrived))
-	default:
+	if s == V1 || s == V2 && event.Kind != status.KindStatus {
 		return event.JSON
 	}
+	c := converters.Get().(*converter)
+	c.reset(event.JSON)
+	if s == V2 {
+		c.status()
+	} else {
+		c.compliance(event, cmp.Or(event.DeletedAt, arrived))
+	}
+	shaped := string(c.message.out)
+	if len(event.JSON) <= maxPooledEvent {
+		converters.Put(c)
+	}
+	return shaped
 }
 
 // marshal encodes values of this package's own types, which always can be.
@@ -49,194 +55,165 @@ func marshal[T any](value T) string {
 // MatchingRule returns one item of a message's matching_rules. Clients need the tag even if it is empty.
 func MatchingRule(id, tag string) string { return `{"id":"` + id + `","tag":` + marshal(tag) + `}` }
 
-// Clients fail on a null, so every member that may be missing is left out instead.
-type v2Message struct {
-	Data     v2Post     `json:"data"`
-	Includes v2Includes `json:"includes"`
+// converter turns one event at a time into a v2 message.
+type converter struct {
+	in      scan.Scanner
+	event   v1Value
+	message v2Writer
+	// The lists under "includes" grow as the status is read.
+	users, posts, places, media v2Writer
+	included                    map[inclusion]bool
 }
 
-type v2Includes struct {
-	Users  []v2User  `json:"users,omitempty"`
-	Posts  []v2Post  `json:"tweets,omitempty"`
-	Places []v2Place `json:"places,omitempty"`
-	Media  []v2Media `json:"media,omitempty"`
-
-	seen map[[2]string]bool
+type inclusion struct {
+	list *v2Writer
+	id   string
 }
 
-// isNew reports whether an object of a kind has an id, and has not been included before.
-func (in *v2Includes) isNew(kind, id string) bool {
-	key := [2]string{kind, id}
-	if id == "" || in.seen[key] {
+// maxPooledEvent is the largest event whose buffers are kept for the next.
+const maxPooledEvent = 32 << 10
+
+var converters = sync.Pool{New: func() any { return &converter{included: map[inclusion]bool{}} }}
+
+func (c *converter) reset(event string) {
+	c.in.Trust(event)
+	c.event = appendValue(c.event[:0], &c.in, "")
+	for _, w := range [...]*v2Writer{&c.message, &c.users, &c.posts, &c.places, &c.media} {
+		w.out = w.out[:0]
+	}
+	clear(c.included)
+}
+
+// isNew reports whether an object has an id, and has not been put in its list before.
+func (c *converter) isNew(list *v2Writer, id string) bool {
+	if id == "" || c.included[inclusion{list, id}] {
 		return false
 	}
-	in.seen[key] = true
+	c.included[inclusion{list, id}] = true
 	return true
 }
 
+func (c *converter) status() {
+	w, post := &c.message, c.readPost(c.event)
+	w.object("", func() {
+		w.object("data", func() { post.write(w) })
+		w.object("includes", func() {
+			w.array("users", func() { w.copy(&c.users) })
+			w.array("tweets", func() { w.copy(&c.posts) })
+			w.array("places", func() { w.copy(&c.places) })
+			w.array("media", func() { w.copy(&c.media) })
+		})
+	})
+}
+
+// v2Post is a status with the ids of all that it refers to.
 type v2Post struct {
-	ID          string        `json:"id"`
-	Text        string        `json:"text"`
-	EditHistory [1]string     `json:"edit_history_tweet_ids"`
-	AuthorID    string        `json:"author_id,omitempty"`
-	CreatedAt   string        `json:"created_at,omitempty"`
-	Lang        string        `json:"lang,omitempty"`
-	ReplyToUser string        `json:"in_reply_to_user_id,omitempty"`
-	Referenced  []v2Reference `json:"referenced_tweets,omitempty"`
-	Entities    v2Entities    `json:"entities,omitzero"`
-	Attachments struct {
-		MediaKeys []string `json:"media_keys"`
-	} `json:"attachments,omitzero"`
-	Geo struct {
-		PlaceID string   `json:"place_id,omitempty"`
-		Point   *v2Point `json:"coordinates,omitempty"`
-	} `json:"geo,omitzero"`
-	Metrics struct {
-		Reposts int64 `json:"retweet_count"`
-		Replies int64 `json:"reply_count"`
-		Likes   int64 `json:"like_count"`
-		Quotes  int64 `json:"quote_count"`
-	} `json:"public_metrics"`
-	Sensitive bool `json:"possibly_sensitive"`
+	v1, extended, entities, media       v1Value
+	id, author, place, reposted, quoted string
 }
 
-type v2Reference struct {
-	Type string `json:"type"`
-	ID   string `json:"id"`
+// fullest prefers a member of extended_tweet to its truncated twin.
+func (p *v2Post) fullest(name string) v1Value { return p.extended.get(name).or(p.v1.get(name)) }
+
+// readPost includes all that a status refers to.
+func (c *converter) readPost(v1 v1Value) v2Post {
+	p := v2Post{v1: v1, extended: v1.get("extended_tweet"), id: v1.id("id"), author: c.includeUser(v1.get("user")), place: c.includePlace(v1.get("place"))}
+	p.entities = p.fullest("entities")
+	p.media = p.fullest("extended_entities").get("media").or(p.entities.get("media"))
+	for item := range p.media.items {
+		c.includeMedia(item)
+	}
+	// v1.1 repeats a repost's quote, which v2 does not.
+	if p.reposted = c.includePost(v1.get("retweeted_status")); p.reposted == "" {
+		p.quoted = cmp.Or(c.includePost(v1.get("quoted_status")), v1.id("quoted_status_id"))
+	}
+	return p
 }
 
-// v1Object is the members of a v1.1 object, found in one pass.
-type v1Object []v1Member
-
-type v1Member struct {
-	name  string
-	value gjson.Result
+func (c *converter) includePost(v1 v1Value) (id string) {
+	if v1.raw() != "{" {
+		return ""
+	}
+	post := c.readPost(v1)
+	if c.isNew(&c.posts, post.id) {
+		c.posts.object("", func() { post.write(&c.posts) })
+	}
+	return post.id
 }
 
-func objectOf(value gjson.Result) (object v1Object) {
-	if value.IsObject() {
-		for name, member := range value.ForEach {
-			if member.Type != gjson.Null {
-				object = append(object, v1Member{name.Str, member})
+func (p *v2Post) write(w *v2Writer) {
+	v1 := p.v1
+	w.quote("id", p.id)
+	w.raw("text", cmp.Or(p.extended.text("full_text"), v1.text("full_text", "text"), `""`))
+	w.array("edit_history_tweet_ids", func() { w.quote("", p.id) })
+	w.quote("author_id", p.author)
+	w.date("created_at", v1.get("created_at"))
+	w.raw("lang", v1.text("lang"))
+	w.quote("in_reply_to_user_id", v1.id("in_reply_to_user_id"))
+	w.array("referenced_tweets", func() {
+		writeReference(w, "replied_to", v1.id("in_reply_to_status_id"))
+		writeReference(w, "retweeted", p.reposted)
+		writeReference(w, "quoted", p.quoted)
+	})
+	w.object("entities", func() { writeEntities(w, p.entities) })
+	w.object("attachments", func() {
+		w.array("media_keys", func() {
+			for item := range p.media.items {
+				w.quote("", mediaKey(item))
 			}
-		}
-	}
-	return object
+		})
+	})
+	w.object("geo", func() {
+		w.raw("place_id", p.place)
+		writePoint(w, v1.get("coordinates"))
+	})
+	w.object("public_metrics", func() {
+		w.integer("retweet_count", v1.get("retweet_count").number())
+		w.integer("reply_count", v1.get("reply_count").number())
+		w.integer("like_count", v1.get("favorite_count").number())
+		w.integer("quote_count", v1.get("quote_count").number())
+	})
+	w.flag("possibly_sensitive", v1.get("possibly_sensitive"))
 }
 
-func (o v1Object) get(name string) gjson.Result {
-	for i := range o {
-		if o[i].name == name {
-			return o[i].value
-		}
+func writeReference(w *v2Writer, kind, id string) {
+	if id != "" {
+		w.object("", func() {
+			w.quote("type", kind)
+			w.quote("id", id)
+		})
 	}
-	return gjson.Result{}
 }
 
-// id returns the digits of an id, from its string or else its number, or "".
-func (o v1Object) id(name string) string {
-	for _, value := range []gjson.Result{o.get(name + "_str"), o.get(name)} {
-		if id, ok := status.ParseID(cmp.Or(value.Str, value.Raw)); ok && id != 0 {
-			return id.String()
-		}
-	}
-	return ""
-}
-
-func (o v1Object) time(name string) string {
-	parsed, err := time.Parse(time.RubyDate, o.get(name).Str)
-	if year := parsed.UTC().Year(); err != nil || year < 1 || year > 9999 {
-		return ""
-	}
-	return parsed.UTC().Format(V2Time)
-}
-
-// post converts a status, and includes all that it refers to.
-func (in *v2Includes) post(value gjson.Result) v2Post {
-	v1 := objectOf(value)
-	extended := objectOf(v1.get("extended_tweet"))
-	fullest := func(name string) gjson.Result {
-		if own := extended.get(name); own.Exists() {
-			return own
-		}
-		return v1.get(name)
-	}
-	post := v2Post{
-		ID: v1.id("id"), Text: cmp.Or(fullest("full_text").Str, v1.get("text").Str),
-		AuthorID: in.user(objectOf(v1.get("user"))), CreatedAt: v1.time("created_at"), Lang: v1.get("lang").Str,
-		ReplyToUser: v1.id("in_reply_to_user_id"), Sensitive: v1.get("possibly_sensitive").Bool(),
-	}
-	post.EditHistory[0] = post.ID
-	post.Metrics.Reposts, post.Metrics.Replies = v1.get("retweet_count").Int(), v1.get("reply_count").Int()
-	post.Metrics.Likes, post.Metrics.Quotes = v1.get("favorite_count").Int(), v1.get("quote_count").Int()
-	post.Geo.PlaceID, post.Geo.Point = in.place(objectOf(v1.get("place"))), pointOf(v1.get("coordinates"))
-
-	entities := objectOf(fullest("entities"))
-	post.Entities = entitiesOf(entities)
-	media := fullest("extended_entities").Get("media")
-	if !media.Exists() {
-		media = entities.get("media")
-	}
-	post.Attachments.MediaKeys = in.media(media)
-
-	refer := func(kind, id string) {
-		if id != "" {
-			post.Referenced = append(post.Referenced, v2Reference{kind, id})
-		}
-	}
-	refer("replied_to", v1.id("in_reply_to_status_id"))
-	if reposted := in.embedded(v1.get("retweeted_status")); reposted != "" {
-		refer("retweeted", reposted) // v1.1 repeats its quote here, which v2 does not.
-	} else {
-		refer("quoted", cmp.Or(in.embedded(v1.get("quoted_status")), v1.id("quoted_status_id")))
-	}
-	return post
-}
-
-func (in *v2Includes) embedded(value gjson.Result) (id string) {
-	if !value.IsObject() {
-		return ""
-	}
-	post := in.post(value)
-	if in.isNew("post", post.ID) {
-		in.Posts = append(in.Posts, post)
-	}
-	return post.ID
-}
-
-type v2User struct {
-	ID          string `json:"id"`
-	Name        string `json:"name"`
-	Username    string `json:"username"`
-	CreatedAt   string `json:"created_at,omitempty"`
-	Description string `json:"description,omitempty"`
-	Location    string `json:"location,omitempty"`
-	URL         string `json:"url,omitempty"`
-	Image       string `json:"profile_image_url,omitempty"`
-	Protected   bool   `json:"protected"`
-	Verified    bool   `json:"verified"`
-	Metrics     struct {
-		Followers int64 `json:"followers_count"`
-		Following int64 `json:"following_count"`
-		Posts     int64 `json:"tweet_count"`
-		Listed    int64 `json:"listed_count"`
-	} `json:"public_metrics,omitzero"`
-}
-
-func (in *v2Includes) user(v1 v1Object) (id string) {
-	id = v1.id("id")
-	if !in.isNew("user", id) {
+func (c *converter) includeUser(v1 v1Value) (id string) {
+	w, id := &c.users, v1.id("id")
+	if !c.isNew(w, id) {
 		return id
 	}
-	// Clients need both names, which the least v1.1 user lacks.
-	username := cmp.Or(v1.get("screen_name").Str, id)
-	user := v2User{
-		ID: id, Name: cmp.Or(v1.get("name").Str, username), Username: username, CreatedAt: v1.time("created_at"),
-		Description: v1.get("description").Str, Location: v1.get("location").Str, URL: v1.get("url").Str,
-		Image: cmp.Or(v1.get("profile_image_url_https").Str, v1.get("profile_image_url").Str), Verified: v1.get("verified").Bool(),
-	}
-	user.Metrics.Followers, user.Metrics.Following = v1.get("followers_count").Int(), v1.get("friends_count").Int()
-	user.Metrics.Posts, user.Metrics.Listed = v1.get("statuses_count").Int(), v1.get("listed_count").Int()
-	in.Users = append(in.Users, user)
+	w.object("", func() {
+		w.quote("id", id)
+		// Clients need both names, which the least v1.1 user lacks.
+		username := v1.text("screen_name")
+		if username == "" {
+			username = `"` + id + `"`
+		}
+		w.raw("name", cmp.Or(v1.text("name"), username))
+		w.raw("username", username)
+		w.date("created_at", v1.get("created_at"))
+		w.raw("description", v1.text("description"))
+		w.raw("location", v1.text("location"))
+		w.raw("url", v1.text("url"))
+		w.raw("profile_image_url", v1.text("profile_image_url_https", "profile_image_url"))
+		w.raw("protected", "false")
+		w.flag("verified", v1.get("verified"))
+		counts := [...]float64{v1.get("followers_count").number(), v1.get("friends_count").number(), v1.get("statuses_count").number(), v1.get("listed_count").number()}
+		if slices.Max(counts[:]) > 0 {
+			w.object("public_metrics", func() {
+				for i, name := range [...]string{"followers_count", "following_count", "tweet_count", "listed_count"} {
+					w.integer(name, counts[i])
+				}
+			})
+		}
+	})
 	return id
 }

@@ -3,147 +3,115 @@ package wire
 import (
 	"cmp"
 	"math"
-
-	"github.com/tidwall/gjson"
 )
 
-type v2Entities struct {
-	Hashtags []v2Entity `json:"hashtags,omitempty"`
-	Cashtags []v2Entity `json:"cashtags,omitempty"`
-	Mentions []v2Entity `json:"mentions,omitempty"`
-	URLs     []v2Entity `json:"urls,omitempty"`
+func writeEntities(w *v2Writer, v1 v1Value) {
+	w.array("hashtags", func() { writeEntityList(w, v1.get("hashtags")) })
+	w.array("cashtags", func() { writeEntityList(w, v1.get("symbols")) })
+	w.array("mentions", func() { writeEntityList(w, v1.get("user_mentions")) })
+	w.array("urls", func() {
+		writeEntityList(w, v1.get("urls"))
+		writeEntityList(w, v1.get("media"))
+	})
 }
 
-type v2Entity struct {
-	*v2Span
-	Tag      string `json:"tag,omitempty"`
-	Username string `json:"username,omitempty"`
-	ID       string `json:"id,omitempty"`
-	URL      string `json:"url,omitempty"`
-	Expanded string `json:"expanded_url,omitempty"`
-	Display  string `json:"display_url,omitempty"`
-}
-
-type v2Span struct {
-	Start int64 `json:"start"`
-	End   int64 `json:"end"`
-}
-
-func entitiesOf(v1 v1Object) v2Entities {
-	return v2Entities{
-		Hashtags: appendEntities(nil, v1.get("hashtags")),
-		Cashtags: appendEntities(nil, v1.get("symbols")),
-		Mentions: appendEntities(nil, v1.get("user_mentions")),
-		URLs:     appendEntities(appendEntities(nil, v1.get("urls")), v1.get("media")),
-	}
-}
-
-func appendEntities(entities []v2Entity, list gjson.Result) []v2Entity {
-	for _, item := range list.Array() {
-		v1 := objectOf(item)
-		entity := v2Entity{
-			Tag: v1.get("text").Str, Username: v1.get("screen_name").Str,
-			URL: v1.get("url").Str, Expanded: v1.get("expanded_url").Str, Display: v1.get("display_url").Str,
-		}
-		if entity == (v2Entity{}) {
+func writeEntityList(w *v2Writer, list v1Value) {
+	for v1 := range list.items {
+		if v1.text("text", "screen_name", "url", "expanded_url", "display_url") == "" {
 			continue
 		}
-		if entity.Username != "" {
-			entity.ID = v1.id("id")
-		}
-		if indices := v1.get("indices").Array(); len(indices) == 2 {
-			entity.v2Span = &v2Span{indices[0].Int(), indices[1].Int()}
-		}
-		entities = append(entities, entity)
+		w.object("", func() {
+			if start, end, ok := v1.get("indices").pair(); ok {
+				w.integer("start", start)
+				w.integer("end", end)
+			}
+			w.raw("tag", v1.text("text"))
+			if username := v1.text("screen_name"); username != "" {
+				w.raw("username", username)
+				w.quote("id", v1.id("id"))
+			}
+			for _, name := range [...]string{"url", "expanded_url", "display_url"} {
+				w.raw(name, v1.text(name))
+			}
+		})
 	}
-	return entities
-}
-
-type v2Media struct {
-	Key     string `json:"media_key"`
-	Type    string `json:"type"`
-	URL     string `json:"url,omitempty"`
-	Preview string `json:"preview_image_url,omitempty"`
 }
 
 // A media key starts with a number for its type.
-var mediaKeyPrefixes = map[string]string{"video": "7_", "animated_gif": "16_"}
+var mediaKeyPrefixes = map[string]string{`"video"`: "7_", `"animated_gif"`: "16_"}
 
-func (in *v2Includes) media(list gjson.Result) (keys []string) {
-	for _, item := range list.Array() {
-		v1 := objectOf(item)
-		id, kind := v1.id("id"), cmp.Or(v1.get("type").Str, "photo")
-		if id == "" {
-			continue
-		}
-		media := v2Media{Key: cmp.Or(mediaKeyPrefixes[kind], "3_") + id, Type: kind}
-		if image := cmp.Or(v1.get("media_url_https").Str, v1.get("media_url").Str); kind == "photo" {
-			media.URL = image
-		} else {
-			media.Preview = image
-		}
-		if keys = append(keys, media.Key); in.isNew("media", media.Key) {
-			in.Media = append(in.Media, media)
-		}
+func mediaKey(v1 v1Value) string {
+	if id := v1.id("id"); id != "" {
+		return cmp.Or(mediaKeyPrefixes[v1.text("type")], "3_") + id
 	}
-	return keys
+	return ""
 }
 
-type v2Point struct {
-	Type        string     `json:"type"`
-	Coordinates [2]float64 `json:"coordinates"`
+func (c *converter) includeMedia(v1 v1Value) {
+	w, key := &c.media, mediaKey(v1)
+	if !c.isNew(w, key) {
+		return
+	}
+	kind, image := cmp.Or(v1.text("type"), `"photo"`), "url"
+	if kind != `"photo"` {
+		image = "preview_image_url"
+	}
+	w.object("", func() {
+		w.quote("media_key", key)
+		w.raw("type", kind)
+		w.raw(image, v1.text("media_url_https", "media_url"))
+	})
 }
 
 // positionOf reads a GeoJSON position, and reports whether it is on the globe.
-func positionOf(value gjson.Result) (position [2]float64, ok bool) {
-	numbers := value.Array()
-	if len(numbers) < len(position) {
-		return position, false
+func positionOf(v1 v1Value) (lon, lat float64, ok bool) {
+	lon, lat, ok = v1.pair()
+	return lon, lat, ok && math.Abs(lon) <= 180 && math.Abs(lat) <= 90
+}
+
+func writePoint(w *v2Writer, geometry v1Value) {
+	if lon, lat, ok := positionOf(geometry.get("coordinates")); ok {
+		w.object("coordinates", func() {
+			w.quote("type", "Point")
+			w.degrees("coordinates", lon, lat)
+		})
 	}
-	position = [2]float64{numbers[0].Float(), numbers[1].Float()}
-	return position, math.Abs(position[0]) <= 180 && math.Abs(position[1]) <= 90
 }
 
-func pointOf(geometry gjson.Result) *v2Point {
-	if position, ok := positionOf(geometry.Get("coordinates")); ok {
-		return &v2Point{"Point", position}
+// includePlace returns the place's id in its quotes.
+func (c *converter) includePlace(v1 v1Value) (id string) {
+	w, id := &c.places, v1.text("id")
+	if id == "" && v1.id("id") != "" {
+		id = `"` + v1.id("id") + `"`
 	}
-	return nil
-}
-
-type v2Place struct {
-	ID          string `json:"id"`
-	FullName    string `json:"full_name"`
-	Name        string `json:"name,omitempty"`
-	Country     string `json:"country,omitempty"`
-	CountryCode string `json:"country_code,omitempty"`
-	Type        string `json:"place_type,omitempty"`
-	Geo         struct {
-		Type       string     `json:"type"`
-		Box        [4]float64 `json:"bbox"`
-		Properties struct{}   `json:"properties"`
-	} `json:"geo,omitzero"`
-}
-
-func (in *v2Includes) place(v1 v1Object) (id string) {
-	id = v1.get("id").String()
-	if !in.isNew("place", id) {
+	if !c.isNew(w, id) {
 		return id
 	}
-	place := v2Place{
-		ID: id, FullName: cmp.Or(v1.get("full_name").Str, v1.get("name").Str), Name: v1.get("name").Str,
-		Country: v1.get("country").Str, CountryCode: v1.get("country_code").Str, Type: v1.get("place_type").Str,
-	}
-	for _, value := range v1.get("bounding_box").Get("coordinates.0").Array() {
-		corner, ok := positionOf(value)
-		switch box := &place.Geo.Box; {
-		case !ok:
-		case place.Geo.Type == "":
-			place.Geo.Type, *box = "Feature", [4]float64{corner[0], corner[1], corner[0], corner[1]}
-		default:
-			*box = [4]float64{min(box[0], corner[0]), min(box[1], corner[1]), max(box[2], corner[0]), max(box[3], corner[1])}
+	w.object("", func() {
+		w.raw("id", id)
+		w.raw("full_name", cmp.Or(v1.text("full_name", "name"), `""`))
+		for _, name := range [...]string{"name", "country", "country_code", "place_type"} {
+			w.raw(name, v1.text(name))
+		}
+		writeBox(w, v1.get("bounding_box"))
+	})
+	return id
+}
+
+func writeBox(w *v2Writer, polygon v1Value) {
+	west, south, east, north := 180.0, 90.0, -180.0, -90.0
+	for ring := range polygon.get("coordinates").items {
+		for corner := range ring.items {
+			if lon, lat, ok := positionOf(corner); ok {
+				west, south, east, north = min(west, lon), min(south, lat), max(east, lon), max(north, lat)
+			}
 		}
 	}
-	in.Places = append(in.Places, place)
-	return id
+	if west <= east {
+		w.object("geo", func() {
+			w.quote("type", "Feature")
+			w.degrees("bbox", west, south, east, north)
+			w.raw("properties", "{}")
+		})
+	}
 }
