@@ -29,7 +29,8 @@ type Entity struct {
 //
 // The rules are those of Twitter's twitter-text, except that a tag may follow
 // text in a script without spaces, a hashtag may follow another directly, and a
-// cashtag may follow most punctuation.
+// cashtag may follow most punctuation. A link with a scheme may have any top-level
+// domain, and one without needs it in ASCII.
 func AppendEntities(entities []Entity, s string, from int) []Entity {
 	// free is where the last entity ended, or where the search began.
 	free := from

@@ -13,16 +13,19 @@ import (
 
 func TestEntities(t *testing.T) {
 	for in, want := range map[string]string{
-		"#go, @ada and $BRK.B.":                        "#go @ada $BRK.B",
-		"今日は#go と@ada の$T株":                            "#go @ada $T",
-		"#one#two C#sharp &#x27; #1 #️⃣a":              "#one #two",
-		"#メ~テレ #go~on ＃ｇｏ":                             "#メ~テレ #go ＃ｇｏ",
-		"me@ada.example.com RT@ada start@ada @a@b":     "@ada",
-		"($A,$B) US$C $5 $TOOLONG":                     "$A $B",
-		"(see https://example.com/a_(b)?c=#d), then":   "https://example.com/a_(b)?c=#d",
-		"HTTP://example.com:80. https://例え.jp/@ada です": "HTTP://example.com:80 https://例え.jp/@ada",
-		"example.com/#a www.example.de notes.md 1.5":   "example.com/#a www.example.de",
-		"https://example.comです ftp://a http://":        "https://example.com",
+		"#go, @ada and $BRK.B.":                                           "#go @ada $BRK.B",
+		"今日は#go と@ada の$T株":                                               "#go @ada $T",
+		"#one#two C#sharp &#x27; #1 #️⃣a":                                 "#one #two",
+		"#メ~テレ #go~on ＃ｇｏ":                                                "#メ~テレ #go ＃ｇｏ",
+		"me@ada.example.com RT@ada start@ada @a@b":                        "@ada",
+		"($A,$B) US$C $5 $TOOLONG":                                        "$A $B",
+		"(see https://example.com/a_(b)?c=#d), then":                      "https://example.com/a_(b)?c=#d",
+		"HTTP://example.com:80. https://例え.jp/@ada です":                    "HTTP://example.com:80 https://例え.jp/@ada",
+		"example.com/#a www.example.de notes.md 1.5":                      "example.com/#a www.example.de",
+		"foo.jp Café.com _https://a.example_ http://10.0.0.1/a":           "foo.jp Café.com https://a.example http://10.0.0.1/a",
+		"http://-a.com http://a_b.com http://a.b http://ab #http://a.com": "",
+		"https://t.co/aB1's https://t.co/x東京 t.co/x?a=1":                  "https://t.co/aB1 https://t.co/x t.co/x?a=1",
+		"https://example.comです ftp://a http://":                           "https://example.com",
 	} {
 		var got []string
 		for _, entity := range AppendEntities(nil, in, 0) {
@@ -45,12 +48,12 @@ func (e *expectedEntity) UnmarshalYAML(node *yaml.Node) error {
 		return node.Decode(&e.name)
 	}
 	var fields struct {
-		Hashtag, Cashtag string
-		ScreenName       string `yaml:"screen_name"`
-		Indices          []int
+		Hashtag, Cashtag, URL string
+		ScreenName            string `yaml:"screen_name"`
+		Indices               []int
 	}
 	err := node.Decode(&fields)
-	e.name, e.indices = fields.Hashtag+fields.Cashtag+fields.ScreenName, fields.Indices
+	e.name, e.indices = fields.Hashtag+fields.Cashtag+fields.ScreenName+fields.URL, fields.Indices
 	return err
 }
 
@@ -70,6 +73,7 @@ func TestTwitterTextConformance(t *testing.T) {
 	for section, kind := range map[string]Kind{
 		"mentions": Mention, "mentions_with_indices": Mention, "cashtags": Cashtag, "cashtags_with_indices": Cashtag,
 		"hashtags": Hashtag, "hashtags_from_astral": Hashtag, "hashtags_with_indices": Hashtag,
+		"urls": Link, "urls_with_indices": Link, "urls_with_directional_markers": Link, "tco_urls_with_params": Link,
 	} {
 		var cases []struct {
 			Description, Text string
@@ -82,9 +86,15 @@ func TestTwitterTextConformance(t *testing.T) {
 			if c.Description == "DO NOT extract a hashtag without a preceding space" {
 				continue // Japanese has no spaces, so we do.
 			}
+			if c.Description == "Extract domain followed by Japanese characters" {
+				continue // A domain in kana cannot be told from the sentence that it stands in.
+			}
 			found := slices.DeleteFunc(AppendEntities(nil, c.Text, 0), func(e Entity) bool { return e.Kind != kind })
 			if !slices.EqualFunc(found, c.Expected, func(got Entity, want expectedEntity) bool {
 				_, sign := utf8.DecodeRuneInString(got.In(c.Text))
+				if kind == Link {
+					sign = 0
+				}
 				indices := []int{utf8.RuneCountInString(c.Text[:got.Start]), utf8.RuneCountInString(c.Text[:got.End])}
 				return got.In(c.Text)[sign:] == want.name && (want.indices == nil || slices.Equal(indices, want.indices))
 			}) {
