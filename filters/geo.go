@@ -19,6 +19,8 @@ const (
 	placeIgnored
 )
 
+var placeRules = map[string]placeRule{"": placeOverlaps, "overlap": placeOverlaps, "within": placeWithin, "point": placeIgnored}
+
 // location returns where a status is: its point as a box of no size, or else its place.
 func location(st *status.Status) (where status.Box, isPoint, ok bool) {
 	switch {

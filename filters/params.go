@@ -1,14 +1,65 @@
 package filters
 
 import (
+	"fmt"
 	"net/url"
 	"slices"
 	"strconv"
 	"strings"
 )
 
+// Param is all the values that a request gives one parameter. A blank value
+// counts as none. Its methods are how every parameter is read, a filter's or not.
+type Param []string
+
+func (p Param) given() Param {
+	return slices.DeleteFunc(slices.Clone(p), func(value string) bool { return strings.TrimSpace(value) == "" })
+}
+
+// IsGiven reports whether there is any value.
+func (p Param) IsGiven() bool { return len(p.given()) > 0 }
+
+// Text returns the one value as it is written, or "".
+func (p Param) Text() (string, error) { return p.agreed(func(a, b string) bool { return a == b }) }
+
+func (p Param) agreed(same func(a, b string) bool) (string, error) {
+	values := p.given()
+	if len(values) == 0 {
+		return "", nil
+	}
+	for _, other := range values[1:] {
+		if !same(values[0], other) {
+			return "", fmt.Errorf("given as both %s and %s: give it once", quote(values[0]), quote(other))
+		}
+	}
+	return values[0], nil
+}
+
+// Choice returns the option that is named, in any letter case, or "".
+func (p Param) Choice(options ...string) (string, error) {
+	value, err := p.agreed(strings.EqualFold)
+	chosen := strings.ToLower(strings.TrimSpace(value))
+	if chosen != "" && !slices.Contains(options, chosen) {
+		return "", fmt.Errorf("%s is not a choice: use %s", quote(value), strings.Join(options, " or "))
+	}
+	return chosen, err
+}
+
+// Flag returns a boolean, which may be in any letter case.
+func (p Param) Flag(otherwise bool) (bool, error) {
+	value, err := p.agreed(strings.EqualFold)
+	if value == "" {
+		return otherwise, err
+	}
+	flag, err := strconv.ParseBool(strings.ToLower(strings.TrimSpace(value)))
+	if err != nil {
+		return otherwise, fmt.Errorf("%s is not a choice: use true or false", quote(value))
+	}
+	return flag, nil
+}
+
 // paramReader reads stream parameters. It keeps the first error, after which
-// what it returns does not matter. An empty value counts as none.
+// what it returns does not matter.
 type paramReader struct {
 	values url.Values
 	read   []string
@@ -28,8 +79,8 @@ func (r *paramReader) check(name string, err error) {
 	}
 }
 
-func (r *paramReader) all(name string) []string {
-	values := slices.DeleteFunc(slices.Clone(r.values[name]), func(v string) bool { return strings.TrimSpace(v) == "" })
+func (r *paramReader) all(name string) Param {
+	values := Param(r.values[name]).given()
 	if len(values) > 0 {
 		r.read = append(r.read, name)
 	}
@@ -57,34 +108,22 @@ func (r *paramReader) list(name string, limit, itemsEach int, what string) (item
 }
 
 func (r *paramReader) single(name string) string {
-	return r.agreed(name, func(a, b string) bool { return a == b })
+	value, err := r.all(name).Text()
+	r.check(name, err)
+	return value
 }
 
-func (r *paramReader) agreed(name string, same func(a, b string) bool) string {
-	values := r.all(name)
-	if len(values) == 0 {
-		return ""
-	}
-	for _, other := range values[1:] {
-		if !same(values[0], other) {
-			r.fail(refuse(name, "given as both %s and %s: give it once", quote(values[0]), quote(other)))
-			break
-		}
-	}
-	return values[0]
+func (r *paramReader) choice(name string, options ...string) string {
+	value, err := r.all(name).Choice(options...)
+	r.check(name, err)
+	return value
 }
 
-// choice returns which of the options a parameter names, in any letter case. The first is the default.
-func (r *paramReader) choice(name string, options ...string) int {
-	value := strings.TrimSpace(r.agreed(name, strings.EqualFold))
-	i := slices.Index(options, strings.ToLower(value))
-	if i < 0 && value != "" {
-		r.fail(refuse(name, "%s is not a choice: use %s", quote(value), strings.Join(options, " or ")))
-	}
-	return max(i, 0)
+func (r *paramReader) flag(name string) bool {
+	value, err := r.all(name).Flag(false)
+	r.check(name, err)
+	return value
 }
-
-func (r *paramReader) flag(name string) bool { return r.choice(name, "false", "true", "0", "1")%2 == 1 }
 
 // percent returns 0 if the parameter is not given.
 func (r *paramReader) percent(name string) float64 {

@@ -108,7 +108,7 @@ func (r *paramReader) sample(conditions allOf, opts Options) (allOf, Share) {
 		return conditions, share
 	}
 	seed := r.single("seed")
-	share.Seeded, share.ByAuthor = seed != "", r.choice("sample_by", "status", "author") == 1
+	share.Seeded, share.ByAuthor = seed != "", r.choice("sample_by", "status", "author") == "author"
 	m := &sample{
 		draw:    newDraw(opts.SampleKey, seed, share.ByAuthor),
 		percent: share.Percent, hotPercent: cmp.Or(share.HotPercent, share.Percent), hotFollowers: defaultHotFollowers,
@@ -131,7 +131,7 @@ func (r *paramReader) selection(conditions allOf, accents text.Accents, opts Opt
 	if len(kinds) == 0 {
 		r.fail(&Error{Message: "the filter is missing or empty: give track, follow, locations or rule"})
 	}
-	if r.choice("match", "any", "all") == 1 {
+	if r.choice("match", "any", "all") == "all" {
 		return append(conditions, kinds...)
 	}
 	return append(conditions, group(anyOf(kinds)))
@@ -189,7 +189,7 @@ func (r *paramReader) locations(limits Limits) condition {
 	if len(numbers) == 0 || r.err != nil {
 		return nil
 	}
-	places := [...]placeRule{placeOverlaps, placeWithin, placeIgnored}[r.choice("geo", "overlap", "within", "point")]
+	places := placeRules[r.choice("geo", "overlap", "within", "point")]
 	var boxes anyOf
 	for fields := range slices.Chunk(numbers, edges) {
 		box, err := newArea(fields, places)

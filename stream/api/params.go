@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/labstack/echo/v4"
+
+	"firehose/filters"
 )
 
 const (
@@ -31,8 +33,10 @@ type params struct {
 
 func newParams() *params { return &params{values: make(url.Values), read: make(map[string]bool)} }
 
-func badParameter(name, want string) *problem {
-	p := refuse(http.StatusBadRequest, "bad_parameter", fmt.Sprintf("%s must be %s", name, want))
+func badParameter(name, want string) *problem { return refuseParameter(name, name+" must be "+want) }
+
+func refuseParameter(name, detail string) *problem {
+	p := refuse(http.StatusBadRequest, "bad_parameter", detail)
 	p.Parameter = name
 	return p
 }
@@ -78,37 +82,37 @@ func (p *params) fail(name, want string) {
 	}
 }
 
+// check blames a parameter for err, if there is one.
+func (p *params) check(name string, err error) {
+	if p.err == nil && err != nil {
+		p.err = refuseParameter(name, name+": "+err.Error())
+	}
+}
+
+func (p *params) has(name string) bool { return filters.Param(p.values[name]).IsGiven() }
+
+func (p *params) param(name string) filters.Param {
+	p.read[name] = true
+	return p.values[name]
+}
+
 // text returns a parameter, or "" if it is not given.
 func (p *params) text(name string) string {
-	p.read[name] = true
-	values := slices.Compact(slices.Clone(p.values[name]))
-	if len(values) > 1 {
-		p.fail(name, "given once")
-	}
-	if len(values) == 0 {
-		return ""
-	}
-	return strings.TrimSpace(values[0])
+	value, err := p.param(name).Text()
+	p.check(name, err)
+	return strings.TrimSpace(value)
 }
 
 // choice returns a parameter that must be one of choices, in any letter case, or "".
 func (p *params) choice(name string, choices ...string) string {
-	value := strings.ToLower(p.text(name))
-	if value != "" && !slices.Contains(choices, value) {
-		p.fail(name, strings.Join(choices, " or "))
-	}
+	value, err := p.param(name).Choice(choices...)
+	p.check(name, err)
 	return value
 }
 
 func (p *params) boolean(name string, otherwise bool) bool {
-	text := p.text(name)
-	if text == "" {
-		return otherwise
-	}
-	value, err := strconv.ParseBool(strings.ToLower(text))
-	if err != nil {
-		p.fail(name, "true or false")
-	}
+	value, err := p.param(name).Flag(otherwise)
+	p.check(name, err)
 	return value
 }
 

@@ -87,7 +87,7 @@ func TestAChangeReachesOpenStreamsAtItsCursor(t *testing.T) {
 	node := apitest.Start(t)
 	other := apitest.StartOn(t, node.Redis).As(node.Token)
 	editRules(node.Caller, "", `{"add":[{"value":"cat","tag":"a \"pet\""},{"value":"cat OR café"}]}`, http.StatusCreated, created(2, 0))
-	readers := []*apitest.Reader{node.Open(searchPath), other.Open(searchPath, apitest.SSE...), other.Open(filterPath + "?rules=stored")}
+	readers := []*apitest.Reader{node.Open(searchPath), other.Open(searchPath, apitest.SSE...), other.Open(filterPath + "?rules=stored&track=")}
 	folding := other.Open(searchPath + "?fold_accents=true&language=fr")
 
 	node.Ingest(apitest.Embed(apitest.Status(1, "cat"), "matching_rules", `[{"tag":"from an archive"}]`), apitest.Status(2, "dog"))

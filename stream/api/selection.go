@@ -29,7 +29,7 @@ func (s *Server) readSelection(ctx context.Context, route streamRoute, token *st
 		return stream.Selection{}, err
 	}
 	stored := route.stored || route.selects && p.choice("rules", "stored") == "stored"
-	if stored && slices.ContainsFunc([]string{"track", "follow", "locations", "rule"}, p.values.Has) {
+	if stored && slices.ContainsFunc([]string{"track", "follow", "locations", "rule"}, p.has) {
 		return stream.Selection{}, refuse(http.StatusNotAcceptable, "bad_filter",
 			"a stream of stored rules takes no track, follow, locations or rule: store those as rules too, or open a second stream")
 	}
@@ -39,11 +39,11 @@ func (s *Server) readSelection(ctx context.Context, route streamRoute, token *st
 	}
 
 	values := maps.Clone(p.values)
-	aliased := auth.Allows(token, auth.Firehose) && values.Has("identifier")
+	aliased := auth.Allows(token, auth.Firehose) && p.has("identifier")
 	if aliased {
 		values["seed"] = append(values["seed"], values["identifier"]...)
 	}
-	if route.partitions > 0 && values.Has("partition") && !values.Has("partitions") {
+	if route.partitions > 0 && p.has("partition") && !p.has("partitions") {
 		values.Set("partitions", strconv.Itoa(route.partitions))
 	}
 	query, err := filters.Parse(values, options)

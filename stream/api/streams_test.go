@@ -130,7 +130,7 @@ func TestBadRequestsAreRefusedBeforeAnyStream(t *testing.T) {
 		{"", "track=a%zz", 400, "bad_parameter", "%25"},
 		{"track=a&live=maybe", "", 400, "bad_parameter", "live"},
 		{"track=a&count=1.5", "", 400, "bad_parameter", "count"},
-		{"track=a&count=1", "count=2", 400, "bad_parameter", "given once"},
+		{"track=a&count=1", "count=2", 400, "bad_parameter", "give it once"},
 		{"track=a&deletes=some", "", 400, "bad_parameter", "deletes"},
 		{"track=a&start_time=yesterday", "", 400, "bad_parameter", "RFC 3339"},
 		{"track=a&cursor=abc", "", 400, "cursor_invalid", "cursor"},
