@@ -5,6 +5,8 @@ import (
 	"bytes"
 	"errors"
 	"io"
+
+	"github.com/tidwall/gjson"
 )
 
 // eachLine visits the lines of a text, trimmed, blank ones too. It keeps the contract of a splitter.
@@ -51,6 +53,39 @@ func splitLines(text *bufio.Reader, yield func(Record) bool) (int, error) {
 		if bytes.HasSuffix(line.JSON, []byte("},")) {
 			line.JSON = line.JSON[:len(line.JSON)-1]
 		}
+		if bytes.HasPrefix(line.JSON, []byte("{")) && looksUntidy(line.JSON) && !gjson.ValidBytes(line.JSON) {
+			return splitUntidy(line, yield)
+		}
 		return line.blank() || yield(line)
 	})
+}
+
+// looksUntidy finds a trailing comma, or objects written end to end, far more quickly than a parser. It also finds them in strings.
+func looksUntidy(line []byte) bool {
+	for _, closer := range []byte("}]") {
+		for rest := line; ; {
+			at := bytes.IndexByte(rest, closer)
+			if at < 0 {
+				break
+			}
+			before := bytes.TrimRight(rest[:at], " ")
+			rest = bytes.TrimLeft(rest[at+1:], " ")
+			if bytes.HasSuffix(before, []byte(",")) || bytes.HasPrefix(rest, []byte("{")) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// splitUntidy yields a line's objects up to the first that is damaged. What follows that one could be a status embedded in it.
+func splitUntidy(line Record, yield func(Record) bool) (more bool) {
+	v := valueReader{line: line.Line, yield: func(value Record) bool {
+		more = yield(value)
+		return more && bytes.HasPrefix(value.JSON, []byte("{")) && gjson.ValidBytes(value.JSON)
+	}}
+	if v.feed(line.JSON) {
+		v.end()
+	}
+	return more
 }

@@ -8,26 +8,17 @@ package source
 
 import (
 	"bufio"
-	"bytes"
-	"compress/bzip2"
 	"errors"
 	"fmt"
 	"io"
 	"iter"
 	"regexp"
-
-	"github.com/klauspost/compress/gzip"
-	"github.com/klauspost/compress/zstd"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
 const (
 	// MaxRecordBytes is several times the largest page that X's API returns.
 	MaxRecordBytes = 16 << 20
 	bufferBytes    = 256 << 10
-	// maxWindowBytes admits what zstd --long=31 writes.
-	maxWindowBytes = 1 << 31
 	// maxLookahead bounds the blank space that is searched for the first record.
 	maxLookahead  = 4 << 10
 	byteOrderMark = "\ufeff"
@@ -45,7 +36,7 @@ type Record struct {
 	Damage error
 }
 
-var errTooLong = fmt.Errorf("the record is longer than %d bytes: write one status a line", MaxRecordBytes)
+var errTooLong = fmt.Errorf("the record is longer than %d bytes: write one status a line, as `jq -c` does", MaxRecordBytes)
 
 // splitter yields records until the text ends or yield returns false. It
 // returns the line that it has reached, and the error that ended the text early.
@@ -56,11 +47,11 @@ type splitter func(text *bufio.Reader, yield func(Record) bool) (line int, err e
 func Records(from io.Reader) iter.Seq2[Record, error] {
 	return func(yield func(Record, error) bool) {
 		raw := &faultReader{from: from}
-		data, err := unpack(bufio.NewReaderSize(raw, bufferBytes))
+		plain, err := Text(raw)
 		line := 1
 		if err == nil {
-			defer data.Close()
-			text := bufio.NewReaderSize(transform.NewReader(data, unicode.BOMOverride(transform.Nop)), bufferBytes)
+			defer plain.Close()
+			text := bufio.NewReaderSize(plain, bufferBytes)
 			line, err = layoutOf(text)(text, func(record Record) bool { return yield(record, nil) })
 		}
 		switch {
@@ -88,29 +79,6 @@ func (r *faultReader) Read(into []byte) (int, error) {
 		r.fault = err
 	}
 	return n, err
-}
-
-func unpack(data *bufio.Reader) (io.ReadCloser, error) {
-	magic, _ := data.Peek(4) // A shorter source is plain.
-	has := func(prefix string) bool { return bytes.HasPrefix(magic, []byte(prefix)) }
-	switch {
-	case has("\x1f\x8b"):
-		return gzip.NewReader(data)
-	case has("\x28\xb5\x2f\xfd"), has("\x50\x2a\x4d\x18"):
-		decoder, err := zstd.NewReader(data, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindowBytes))
-		if err != nil {
-			return nil, err
-		}
-		return decoder.IOReadCloser(), nil
-	case has("BZh"):
-		return io.NopCloser(bzip2.NewReader(data)), nil
-	case has("PK\x03\x04"):
-		return nil, fmt.Errorf("zip is an %w: pipe the file in through `unzip -p`", errors.ErrUnsupported)
-	case has("\xfd7zX"):
-		return nil, fmt.Errorf("xz is an %w: pipe the file in through `xzcat`", errors.ErrUnsupported)
-	default:
-		return io.NopCloser(data), nil
-	}
 }
 
 var (

@@ -41,6 +41,11 @@ func TestEachLayoutGivesItsRecordsByLine(t *testing.T) {
 	}{
 		"empty":                {"", nil},
 		"lines":                {"\ufeff{\"a\":1}\r\n\r\n  \n\ufeff{\"b\":2},\n{\"c\":", []string{`1 {"a":1}`, `4 {"b":2}`, `5 {"c":`}},
+		"CR alone":             {"{\"a\":1}\r\r{\"b\":2}\r", []string{`1 {"a":1}`, `3 {"b":2}`}},
+		"CRCRLF":               {"{\"a\":1}\r\r\n{\"b\":2}\r\r\n", []string{`1 {"a":1}`, `2 {"b":2}`}},
+		"trailing commas":      {`{"a":[1,], "b":",]", }` + "\n" + `{"c": ",}"}`, []string{`1 {"a":[1],"b":",]"}`, `2 {"c": ",}"}`}},
+		"objects end to end":   {"{}\n" + `{"a":"}{"}{"b":2} {"c":`, []string{`1 {}`, `2 {"a":"}{"}`, `2 {"b":2}`, `2 {"c":`}},
+		"the rest of a record": {`{"a":1},"quoted_status":{"b":2}}{"c":3}`, []string{`1 {"a":1}`, `1 "quoted_status":`}},
 		"a lone brace first":   {"{\n{\"a\":1}\n", []string{`1 {`, `2 {"a":1}`}},
 		"a log line first":     {"[INFO] hello\n{\"a\":1}", []string{`1 [INFO] hello`, `2 {"a":1}`}},
 		"UTF-16":               {utf16, []string{`1 {"é":1}`}},

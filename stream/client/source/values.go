@@ -30,25 +30,46 @@ var errOpenArray = errors.New("the file ends before its array does: it is cut of
 
 func splitValues(text *bufio.Reader, yield func(Record) bool) (int, error) {
 	v := valueReader{yield: yield, line: 1}
-	for {
-		c, err := text.ReadByte()
+	for chunk := make([]byte, bufferBytes); ; {
+		n, err := text.Read(chunk)
 		switch {
-		case err == nil:
-			if !v.take(c) {
-				return v.line, nil
-			}
-			if v.column++; c == '\n' {
-				v.line, v.column = v.line+1, 0
-			}
-			continue
-		case !errors.Is(err, io.EOF):
+		case !v.feed(chunk[:n]):
+			return v.line, nil
+		case errors.Is(err, io.EOF):
+			v.end()
+			return v.line, nil
+		case err != nil:
 			return v.line, err
-		case len(v.record) > 0:
-			v.emit()
-		case v.arrays > 0:
-			yield(Record{Line: v.line, Damage: errOpenArray})
 		}
-		return v.line, nil
+	}
+}
+
+// feed reads some of the text, and reports whether more is wanted.
+func (v *valueReader) feed(text []byte) bool {
+	for i := 0; i < len(text); i++ {
+		if v.inString && !v.escaped {
+			start := i
+			for i < len(text)-1 && text[i] != '"' && text[i] != '\\' && text[i] != '\n' {
+				i++
+			}
+			v.record, v.column = appendCapped(v.record, text[start:i]), v.column+i-start
+		}
+		if !v.take(text[i]) {
+			return false
+		}
+		if v.column++; text[i] == '\n' {
+			v.line, v.column = v.line+1, 0
+		}
+	}
+	return true
+}
+
+// end yields what the text leaves unfinished.
+func (v *valueReader) end() {
+	if len(v.record) > 0 {
+		v.emit()
+	} else if v.arrays > 0 {
+		v.yield(Record{Line: v.line, Damage: errOpenArray})
 	}
 }
 
@@ -72,6 +93,8 @@ func (v *valueReader) take(c byte) bool {
 	case c == '{' && v.column == v.startColumn && v.open[len(v.open)-1] == '{' && v.record[len(v.record)-1] != ':':
 		// No object can open here, and this is where records start: the last one is cut off.
 		return v.emit() && v.takeOutside(c)
+	case (c == '}' || c == ']') && v.record[len(v.record)-1] == ',':
+		v.record = v.record[:len(v.record)-1]
 	}
 	// Dropping the space between two numbers or words would make one of them.
 	if v.spaced && strings.IndexByte(punctuation, c) < 0 && strings.IndexByte(punctuation, v.record[len(v.record)-1]) < 0 {
