@@ -5,13 +5,11 @@
 package convert
 
 import (
-	"errors"
+	"bytes"
 	"fmt"
-	"io"
+	"iter"
 	"strings"
-	"unicode/utf8"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
 )
@@ -63,23 +61,31 @@ const (
 	BareRepost Reason = "a repost without the post"
 )
 
-// Append appends the items of a record: at least one, and many for a page.
-func (f Format) Append(items []Item, record []byte) []Item {
-	format := f
-	if f == Auto || f == "" {
-		format = detect(record)
+// Items yields the items of a record: at least one, and many for a page. They are
+// made one at a time, since posts that share what their page includes can be far larger than it.
+func (f Format) Items(record []byte) iter.Seq[Item] {
+	return func(yield func(Item) bool) {
+		format := f
+		if f == Auto || f == "" {
+			format = detect(record)
+		}
+		format.each(record, yield)
 	}
-	switch format {
+}
+
+// each reports whether yield wants more.
+func (f Format) each(record []byte, yield func(Item) bool) bool {
+	switch f {
 	case V2:
-		return appendV2(items, record)
+		return eachOfV2(record, yield)
 	case Bluesky:
-		return append(items, fromBluesky(record))
+		return yield(fromBluesky(record))
 	case Mastodon:
-		return append(items, fromMastodon(record))
+		return yield(fromMastodon(record))
 	case listFormat:
-		return f.appendList(items, record)
+		return eachOfList(record, yield)
 	default:
-		return append(items, Item{Line: record})
+		return yield(Item{Line: record})
 	}
 }
 
@@ -88,30 +94,52 @@ const listFormat Format = "list"
 
 // detect leaves what it does not know to ingest, which says what is wrong with it.
 func detect(record []byte) Format {
-	get := func(path string) gjson.Result { return gjson.GetBytes(record, path) }
-	switch {
-	case len(record) > 1 && record[0] == '[' && (record[1] == '{' || record[1] == ']'):
+	if bytes.HasPrefix(record, []byte("[{")) || bytes.HasPrefix(record, []byte("[]")) {
 		return listFormat
-	case len(record) == 0 || record[0] != '{':
+	}
+	var v1, v2, did, unixMicro, account, content, event, payload, statuses bool
+	gjson.ParseBytes(record).ForEach(func(name, value gjson.Result) bool {
+		switch name.Str {
+		case "id_str", "delete", "user":
+			v1 = true
+		case "did":
+			did = true
+		case "time_us":
+			unixMicro = true
+		case "account":
+			account = true
+		case "content":
+			content = true
+		case "event":
+			event = true
+		case "payload":
+			payload = true
+		case "data", "author_id", "edit_history_tweet_ids":
+			v2 = true
+		case "author", "meta", "errors":
+			v2 = v2 || value.Get("id").Exists() || value.Get("result_count").Exists() || value.Get("0.title").Exists()
+		case "statuses":
+			statuses = value.IsArray()
+		}
+		return !v1
+	})
+	switch {
+	case v1: // A v1.1 status may have any other member.
 		return V1
-	// A v1.1 status may have any other member, so it is asked for first. That is also the path that must be quick.
-	case get("id_str").Exists() || get("delete").Exists() || get("user").Exists():
-		return V1
-	case get("did").Exists() && get("time_us").Exists():
+	case did && unixMicro:
 		return Bluesky
-	case get("account").Exists() && get("content").Exists(), get("event").Exists() && get("payload").Exists():
+	case account && content, event && payload:
 		return Mastodon
-	case get("data").Exists(), get("author_id").Exists(), get("author.id").Exists(), get("edit_history_tweet_ids").Exists(),
-		get("meta.result_count").Exists(), get("errors.0.title").Exists():
+	case v2:
 		return V2
-	case get("statuses").IsArray():
+	case statuses:
 		return listFormat
 	default:
 		return V1
 	}
 }
 
-func (f Format) appendList(items []Item, record []byte) []Item {
+func eachOfList(record []byte, yield func(Item) bool) bool {
 	var list struct {
 		Statuses []jsontext.Value `json:"statuses"`
 	}
@@ -122,43 +150,16 @@ func (f Format) appendList(items []Item, record []byte) []Item {
 		err = decode(record, &list, "a list")
 	}
 	if err != nil {
-		return append(items, Item{Err: err})
-	}
-	if len(list.Statuses) == 0 {
-		return append(items, Item{Skipped: NotAPost})
+		return yield(Item{Err: err})
 	}
 	for _, element := range list.Statuses {
 		format := detect(element)
 		if format == listFormat {
 			format = V1 // Lists do not nest.
 		}
-		items = format.Append(items, element)
+		if !format.each(element, yield) {
+			return false
+		}
 	}
-	return items
-}
-
-// lenient puts U+FFFD where text was cut inside a surrogate pair, as ingest does.
-var lenient = jsontext.AllowInvalidUTF8(true)
-
-func decode[T any](record []byte, into *T, what string) error {
-	if !utf8.Valid(record) {
-		return errors.New("the record is not valid UTF-8: save the data as UTF-8")
-	}
-	err := json.Unmarshal(record, into, lenient)
-	if wrong, ok := errors.AsType[*json.SemanticError](err); ok {
-		return fmt.Errorf("the record is not %s: the value at %q is of the wrong kind", what, wrong.JSONPointer)
-	}
-	switch {
-	case err == nil:
-		return nil
-	case errors.Is(err, io.ErrUnexpectedEOF):
-		return errors.New("the JSON is cut off")
-	default:
-		return fmt.Errorf("the record is not valid JSON: %w", err)
-	}
-}
-
-func encode[T *post | removal](message T) Item {
-	line, err := json.Marshal(message, lenient)
-	return Item{Line: line, Err: err}
+	return len(list.Statuses) > 0 || yield(Item{Skipped: NotAPost})
 }

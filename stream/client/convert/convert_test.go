@@ -69,7 +69,7 @@ func ingest(line []byte) (status.Event, error) {
 // between " | ", or as a reason to skip, or as "error: " and part of the message.
 func expect(t *testing.T, record string, wants ...string) {
 	t.Helper()
-	items := Auto.Append(nil, []byte(record))
+	items := slices.Collect(Auto.Items([]byte(record)))
 	if len(items) != len(wants) {
 		t.Fatalf("got %d items, want %d: %.80s", len(items), len(wants), record)
 	}
@@ -110,7 +110,24 @@ func TestV2PostsAreJoinedWithWhatTheirPageIncludes(t *testing.T) {
 	expect(t, flatSample, "user.id_str=1 | place.country_code=FR | retweeted_status.user.id_str=2 | retweeted_status.text=x \ufffd")
 	expect(t, `{"meta":{"result_count":0}}`, string(NotAPost))
 	expect(t, `{"data": {"author_id": "1"`, "error: cut off")
-	expect(t, `{"data":{"id":1.2e18,"author_id":"1","text":"rounded"}}`, `error: "/id"`)
+	expect(t, `{"data":{"id":1.2e18,"author_id":"1","text":"rounded"}}`, `error: "/id" is a floating-point`)
+	expect(t, `{"id":"1.2e+18","author_id":"1","text":"rounded"}`, `error: "/id" is a floating-point`)
+	expect(t, `{"id":"5","author_id":"12.0","text":"rounded"}`, `error: "/author_id" is a floating-point`)
+	expect(t, `{"id":" 5 ","author_id":"1","text":"padded"}`, "id_str=5")
+}
+
+func TestV2LocationsMayBeTextButAreNeverGuessed(t *testing.T) {
+	const located = `{"id":"5","author_id":"1","text":"here","geo":{"place_id":"p","coordinates":{"coordinates":[%s,48.5]},"geo":{"bbox":[%[1]s,48,3,49]}}}`
+	expect(t, fmt.Sprintf(located, `"2.5"`), "coordinates.coordinates=[2.5,48.5] | place.bounding_box.coordinates.0.0=[2.5,48]")
+	expect(t, fmt.Sprintf(located, `null`), "coordinates= | place.id=p | place.bounding_box=")
+	expect(t, fmt.Sprintf(located, `"n/a"`), `error: "/geo/coordinates/coordinates/0"`)
+}
+
+func TestAPostThatMultipliesItsTextIsRejected(t *testing.T) {
+	const size = 100_000
+	features := strings.Repeat(`{"uri":"a"},`, size) + "{}"
+	record := fmt.Sprintf(`{"text":%q,"facets":[{"index":{"byteEnd":%d},"features":[%s]}]}`, strings.Repeat("x", size), size, features)
+	expect(t, jetstream(`"commit":{"collection":"app.bsky.feed.post","rkey":"k1","record":`+record+`}`), "error: converts to more than")
 }
 
 func TestV2ComplianceEventsBecomeDeletesAndNotices(t *testing.T) {
@@ -173,6 +190,8 @@ func TestOnlyPublicMastodonStatusesPass(t *testing.T) {
 func TestMastodonEventsCarryStatusesAndDeletes(t *testing.T) {
 	expect(t, `{"event":"update","payload":`+strconv.Quote(strings.Replace(toot(1, "public", ""), `"1"`, `"01HXYZ"`, 1))+`}`, "id_str="+hashed("01HXYZ"))
 	expect(t, `{"event":"delete","payload":"01HXYZ"}`, "delete.status.id_str="+hashed("01HXYZ"))
+	expect(t, `{"event":"delete","payload":"\"41\""}`, "delete.status.id_str=41")
+	expect(t, `{"event":"delete","payload":{"id":"41"}}`, "error: not a Mastodon delete")
 	expect(t, `{"event":"delete","payload":41}`, "delete.status.id_str=41")
 	expect(t, `{"event":"notification","payload":`+strconv.Quote(toot(1, "public", ""))+`}`, string(NotAPost))
 }
@@ -181,7 +200,7 @@ func TestV1PassesUntouchedWhateverElseItHolds(t *testing.T) {
 	for _, line := range []string{
 		`{"data":1,"did":"x","time_us":1,"account":{},"content":"","text":"hi","user":{"id_str":"7"}}`, `{"limit":{"track":1}}`, `nonsense`,
 	} {
-		if items := Auto.Append(nil, []byte(line)); len(items) != 1 || string(items[0].Line) != line {
+		if items := slices.Collect(Auto.Items([]byte(line))); len(items) != 1 || string(items[0].Line) != line {
 			t.Errorf("%s became %+v", line, items)
 		}
 	}
@@ -191,20 +210,20 @@ func TestV1PassesUntouchedWhateverElseItHolds(t *testing.T) {
 
 func TestANamedFormatRejectsOthers(t *testing.T) {
 	for _, format := range []Format{V2, Bluesky, Mastodon} {
-		if items := format.Append(nil, []byte(`{"text":"hi","user":{"id_str":"7"}}`)); len(items) != 1 || items[0].Err == nil {
+		if items := slices.Collect(format.Items([]byte(`{"text":"hi","user":{"id_str":"7"}}`))); len(items) != 1 || items[0].Err == nil {
 			t.Errorf("%s made %+v", format, items)
 		}
 	}
 }
 
-func FuzzAppend(f *testing.F) {
+func FuzzItems(f *testing.F) {
 	for _, seed := range []string{v2Sample, flatSample, blueskySample, mastodonSample, `{"event":"delete","payload":"1"}`, `[{"data":[null]}]`} {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, record []byte) {
 		record = bytes.ReplaceAll(record, []byte("\n"), nil)
 		for _, format := range []Format{Auto, V2, Bluesky, Mastodon} {
-			items := format.Append(nil, record)
+			items := slices.Collect(format.Items(record))
 			unsound := slices.ContainsFunc(items, func(item Item) bool {
 				return bytes.Contains(item.Line, []byte("\n")) || format != Auto && item.Skipped == "" && item.Err == nil && !gjson.ValidBytes(item.Line)
 			})

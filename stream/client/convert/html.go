@@ -39,25 +39,29 @@ func writeHTML(text *composer, markup string, mentioned []mastodonAccount) {
 	}
 	delete(w.accounts, "")
 	tokens := html.NewTokenizer(strings.NewReader(markup))
-	for hidden := false; tokens.Next() != html.ErrorToken; {
-		token := tokens.Token()
-		switch {
-		case token.Type == html.TextToken && hidden:
-		case token.Type == html.TextToken && w.inAnchor:
-			w.shown.WriteString(token.Data)
-		case token.Type == html.TextToken:
-			w.put(token.Data)
-		case token.DataAtom == atom.Script || token.DataAtom == atom.Style:
-			hidden = token.Type == html.StartTagToken
-		case token.DataAtom == atom.A:
+	for hidden := false; ; {
+		kind := tokens.Next()
+		if kind == html.ErrorToken {
+			break
+		}
+		name, _ := tokens.TagName()
+		switch element := atom.Lookup(name); {
+		case kind == html.TextToken && hidden:
+		case kind == html.TextToken && w.inAnchor:
+			w.shown.Write(tokens.Text())
+		case kind == html.TextToken:
+			w.put(string(tokens.Text()))
+		case element == atom.Script || element == atom.Style:
+			hidden = kind == html.StartTagToken
+		case element == atom.A:
 			w.endAnchor()
-			w.inAnchor, w.target = token.Type == html.StartTagToken, attribute(token, "href")
-		case token.DataAtom == atom.Br && w.inAnchor:
+			w.inAnchor, w.target = kind == html.StartTagToken, href(tokens)
+		case element == atom.Br && w.inAnchor:
 			w.shown.WriteByte('\n')
-		case token.DataAtom == atom.Br:
+		case element == atom.Br:
 			w.owed++
 		default:
-			w.owed = max(w.owed, breaks[token.DataAtom])
+			w.owed = max(w.owed, breaks[element])
 		}
 	}
 	w.endAnchor()
@@ -69,10 +73,11 @@ func plainText(markup string) string {
 	return html.UnescapeString(text.text.String())
 }
 
-func attribute(token html.Token, name string) string {
-	for _, attribute := range token.Attr {
-		if attribute.Key == name {
-			return attribute.Val
+func href(tokens *html.Tokenizer) string {
+	for more := true; more; {
+		var name, value []byte
+		if name, value, more = tokens.TagAttr(); string(name) == "href" {
+			return string(value)
 		}
 	}
 	return ""

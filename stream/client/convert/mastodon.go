@@ -1,11 +1,11 @@
 package convert
 
 import (
+	"bytes"
 	"cmp"
 	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/tidwall/gjson"
 )
 
 const aMastodonStatus = "a Mastodon status"
@@ -75,48 +75,54 @@ func (a mastodonAccount) screenName() string { return cmp.Or(a.Address, a.Userna
 var mastodonMedia = map[string]string{"image": "photo", "gifv": "animated_gif"}
 
 // fromMastodon reads a status, or an event of the streaming API.
-func fromMastodon(record []byte) Item {
-	if !gjson.GetBytes(record, "event").Exists() {
-		return fromMastodonStatus(record)
-	}
-	var event struct {
-		Name    string         `json:"event"`
+func fromMastodon(text []byte) Item {
+	var record struct {
+		mastodonStatus
+		Event   string         `json:"event"`
 		Payload jsontext.Value `json:"payload"`
 	}
-	if err := decode(record, &event, "a Mastodon event"); err != nil {
+	if err := decode(text, &record, aMastodonStatus); err != nil {
 		return Item{Err: err}
 	}
 	// The payload is JSON inside a string, unless a tool has unpacked it.
-	payload := []byte(event.Payload)
-	if event.Payload.Kind() == '"' {
+	payload := []byte(record.Payload)
+	if record.Payload.Kind() == '"' {
 		payload, _ = jsontext.AppendUnquote(nil, payload) // It mends the only fault that decode lets pass.
 	}
-	switch event.Name {
+	switch record.Event {
+	case "":
+		return record.item()
 	case "update", "status.update":
-		return fromMastodonStatus(payload)
-	case "delete":
-		if quoted := gjson.ParseBytes(payload); quoted.Type == gjson.String {
-			payload = []byte(quoted.Str)
+		var from mastodonStatus
+		if err := decode(payload, &from, aMastodonStatus); err != nil {
+			return Item{Err: err}
 		}
-		return deletion(foreignID(payload), "", 0)
+		return from.item()
+	case "delete":
+		// An id in a string is bare, or has quotes of its own.
+		if !bytes.HasPrefix(payload, []byte(`"`)) {
+			payload = record.Payload
+		}
+		var id foreignID
+		if err := decode(payload, &id, "a Mastodon delete"); err != nil {
+			return Item{Err: err}
+		}
+		return deletion(id, "", 0)
 	default:
 		return Item{Skipped: NotAPost}
 	}
 }
 
-func fromMastodonStatus(record []byte) Item {
-	var from mastodonStatus
-	switch err := decode(record, &from, aMastodonStatus); {
-	case err != nil:
-		return Item{Err: err}
-	case from.ID == "":
+func (m *mastodonStatus) item() Item {
+	switch {
+	case m.ID == "":
 		return missing(aMastodonStatus, "id")
-	case from.Account.ID == "":
+	case m.Account.ID == "":
 		return missing(aMastodonStatus, "account.id")
-	case from.Visibility == "":
+	case m.Visibility == "":
 		return missing(aMastodonStatus, "visibility")
 	}
-	if p := from.convert(0); p != nil {
+	if p := m.convert(0); p != nil {
 		return encode(p)
 	}
 	return Item{Skipped: NotPublic}

@@ -137,7 +137,7 @@ type media struct {
 
 type point struct {
 	Type     string    `json:"type"`
-	Position []float64 `json:"coordinates"`
+	Position []degrees `json:"coordinates"`
 }
 
 type place struct {
@@ -152,7 +152,7 @@ type place struct {
 
 type polygon struct {
 	Type  string           `json:"type"`
-	Rings [1][4][2]float64 `json:"coordinates"`
+	Rings [1][4][2]degrees `json:"coordinates"`
 }
 
 // removal is a delete or a compliance notice, by its key.

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
 )
 
@@ -33,7 +32,7 @@ func index[K comparable, V any](values []*V, key func(*V) K) map[K]*V {
 	return byKey
 }
 
-func (r *v2Reply) page() *v2Page {
+func (r *v2Record) page() *v2Page {
 	page := &v2Page{
 		posts:   index(r.Includes.Posts, func(p *v2Post) foreignID { return p.ID }),
 		users:   index(r.Includes.Users, func(u *v2User) foreignID { return u.ID }),
@@ -50,46 +49,39 @@ func (r *v2Reply) page() *v2Page {
 	return page
 }
 
-func appendV2(items []Item, record []byte) []Item {
-	has := func(member string) bool { return gjson.GetBytes(record, member).Exists() }
-	if !has("data") && (has("id") || !has("meta") && !has("errors")) {
-		return append(items, new(v2Page).item(record))
+func eachOfV2(text []byte, yield func(Item) bool) bool {
+	var record v2Record
+	switch err := decode(text, &record, "an X v2 post or reply"); {
+	case err != nil:
+		return yield(Item{Err: err})
+	case !record.Data.given && (record.ID != "" || record.Meta == nil && record.Errors == nil):
+		return yield(new(v2Page).item(&record.v2Post, text))
 	}
-	var reply v2Reply
-	err := decode(record, &reply, "an X v2 reply")
-	var data []jsontext.Value
-	if err == nil && reply.Data.Kind() == '{' {
-		data = append(data, reply.Data)
-	} else if err == nil && len(reply.Data) > 0 {
-		err = decode(reply.Data, &data, "an X v2 reply")
+	page := record.page()
+	for _, value := range record.Data.values {
+		var from v2Post
+		item := Item{Err: decode(value, &from, aV2Post)}
+		if item.Err == nil {
+			item = page.item(&from, value)
+		}
+		if !yield(item) {
+			return false
+		}
 	}
-	if err != nil {
-		return append(items, Item{Err: err})
-	}
-	if len(data) == 0 {
-		return append(items, Item{Skipped: NotAPost})
-	}
-	page := reply.page()
-	for _, value := range data {
-		items = append(items, page.item(value))
-	}
-	return items
+	return len(record.Data.values) > 0 || yield(Item{Skipped: NotAPost})
 }
 
-func (page *v2Page) item(value []byte) Item {
-	if !gjson.GetBytes(value, "id").Exists() && gjson.GetBytes(value, "*.event_at").Exists() {
+// item converts a value that has been decoded as a post, though it may be a compliance event.
+func (page *v2Page) item(from *v2Post, value []byte) Item {
+	switch {
+	case from.ID == "" && gjson.GetBytes(value, "*.event_at").Exists():
 		return fromCompliance(value)
-	}
-	var from v2Post
-	switch err := decode(value, &from, aV2Post); {
-	case err != nil:
-		return Item{Err: err}
 	case from.ID == "":
 		return missing(aV2Post, "id")
 	case from.Text == nil:
 		return missing(aV2Post, "text")
 	}
-	switch p := page.convert(&from, 0); {
+	switch p := page.convert(from, 0); {
 	case p == nil:
 		return Item{Skipped: NotPublic}
 	case p.User == nil:
@@ -109,7 +101,10 @@ func (page *v2Page) convert(from *v2Post, depth int) *post {
 		identity: from.ID.identity(), CreatedAt: from.CreatedAt, UnixMilli: from.CreatedAt.unixMilli(), Lang: from.Lang, Source: from.Source,
 		User: author.convert(cmp.Or(from.AuthorID, author.ID)), Sensitive: from.Sensitive, WithheldIn: from.Withheld.Countries,
 		Reposts: from.Metrics.Reposts, Likes: from.Metrics.Likes, Replies: from.Metrics.Replies, Quotes: from.Metrics.Quotes,
-		Conversation: from.Conversation.id(), Annotations: from.Annotations, Coordinates: from.Geo.Point,
+		Conversation: from.Conversation.id(), Annotations: from.Annotations,
+	}
+	if at := from.Geo.Point.Position; known(at, 2) {
+		p.Coordinates = &point{"Point", at}
 	}
 	if id := from.Geo.PlaceID; id != "" {
 		p.Place = cmp.Or(page.places[id], &from.Geo.v2Place).convert(id)
@@ -215,9 +210,9 @@ func (u *v2User) convert(id foreignID) *user {
 
 func (p *v2Place) convert(id string) *place {
 	converted := &place{ID: id, Type: p.Type, Name: p.Name, FullName: p.FullName, Country: p.Country, CountryCode: p.CountryCode}
-	if box := p.Geo.Box; len(box) == 4 {
+	if box := p.Geo.Box; known(box, 4) {
 		west, south, east, north := box[0], box[1], box[2], box[3]
-		converted.Box = &polygon{"Polygon", [1][4][2]float64{{{west, south}, {west, north}, {east, north}, {east, south}}}}
+		converted.Box = &polygon{"Polygon", [1][4][2]degrees{{{west, south}, {west, north}, {east, north}, {east, south}}}}
 	}
 	return converted
 }

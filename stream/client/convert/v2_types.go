@@ -1,11 +1,15 @@
 package convert
 
-import "github.com/go-json-experiment/json/jsontext"
+import (
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+)
 
-// v2Reply is a page, a lookup or a message of a stream.
-type v2Reply struct {
-	// Data is one post or event, or an array of them.
-	Data     jsontext.Value `json:"data"`
+// v2Record is a page, a lookup, a message of a stream, or a post by itself.
+type v2Record struct {
+	v2Post
+	Data     v2Data         `json:"data"`
+	Meta     jsontext.Value `json:"meta"`
 	Includes struct {
 		Posts  []*v2Post  `json:"tweets"`
 		Users  []*v2User  `json:"users"`
@@ -16,6 +20,20 @@ type v2Reply struct {
 		Type string `json:"resource_type"`
 		ID   string `json:"resource_id"`
 	} `json:"errors"`
+}
+
+// v2Data is one post or event, or an array of them. Each is decoded later, so that a fault costs only itself.
+type v2Data struct {
+	values []jsontext.Value
+	given  bool
+}
+
+func (d *v2Data) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
+	if d.given = true; decoder.PeekKind() != '{' {
+		return json.UnmarshalDecode(decoder, &d.values)
+	}
+	d.values = make([]jsontext.Value, 1)
+	return json.UnmarshalDecode(decoder, &d.values[0])
 }
 
 // v2Post is a post as the API gives it, or as twarc2 flattens it: with each included object where its id was.
@@ -40,7 +58,7 @@ type v2Post struct {
 	Geo struct {
 		v2Place
 		PlaceID string `json:"place_id"`
-		Point   *point `json:"coordinates"`
+		Point   point  `json:"coordinates"`
 	} `json:"geo"`
 	Attachments struct {
 		Keys  []string   `json:"media_keys"`
@@ -106,7 +124,7 @@ type v2Place struct {
 	Country     string `json:"country"`
 	CountryCode string `json:"country_code"`
 	Geo         struct {
-		Box []float64 `json:"bbox"`
+		Box []degrees `json:"bbox"`
 	} `json:"geo"`
 }
 

@@ -3,6 +3,7 @@ package convert
 import (
 	"errors"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -12,27 +13,33 @@ import (
 	"firehose/storage/status"
 )
 
-// Files pass through Python and R on their way here, which respell ids, counts and times.
+// Files pass through Python and R on their way here, which respell ids, numbers and times.
 
 // foreignID is another network's id, which files write as a string or a number.
 type foreignID string
 
+var errRoundedID = errors.New("is a floating-point number, which may have lost digits: export ids as strings")
+
 func (f *foreignID) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
 	token, err := decoder.ReadToken()
-	switch {
-	case err != nil || token.Kind() == 'n':
+	if err != nil || token.Kind() == 'n' {
 		return err
-	case token.Kind() == '"', token.Kind() == '0' && isDecimal(token.String()):
-		*f = foreignID(token.String())
-		return nil
-	default:
-		return errors.New("not an id") // A number such as 1.2e18 has lost its last digits.
 	}
+	text := strings.TrimSpace(token.String())
+	if token.Kind() == '0' && strings.Trim(text, digits) != "" || isFloat(text) {
+		return errRoundedID
+	} else if token.Kind() != '0' && token.Kind() != '"' {
+		return errors.New("not an id")
+	}
+	*f = foreignID(text)
+	return nil
 }
 
-func isDecimal(text string) bool {
-	_, ok := status.ParseID(text)
-	return ok
+const digits = "0123456789"
+
+// isFloat finds 12.0 and 1e+18, but not 1e18, which can be an id in hexadecimal.
+func isFloat(text string) bool {
+	return strings.Trim(text, digits+".eE+") == "" && strings.ContainsAny(text, ".+")
 }
 
 // id keeps an id that fits in 63 bits, and hashes any other. It is zero for none.
@@ -57,6 +64,24 @@ func (c *count) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
 	}
 	*c = count(number)
 	return nil
+}
+
+// degrees is a longitude or a latitude, also when it is written as text. It is NaN for null.
+type degrees float64
+
+func (d *degrees) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
+	token, err := decoder.ReadToken()
+	number := math.NaN()
+	if err == nil && token.Kind() != 'n' {
+		number, err = strconv.ParseFloat(token.String(), 64)
+	}
+	*d = degrees(number)
+	return err
+}
+
+// known reports whether a position or a box has all its numbers.
+func known(numbers []degrees, want int) bool {
+	return len(numbers) == want && !slices.ContainsFunc(numbers, func(d degrees) bool { return !(math.Abs(float64(d)) <= 180) })
 }
 
 // moment is a time in RFC 3339, or one that could not be read as such, which ingest then rejects.

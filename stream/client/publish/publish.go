@@ -82,20 +82,20 @@ func (p *Publisher) Publish(ctx context.Context, records iter.Seq2[source.Record
 }
 
 func (p *Publisher) read(ctx context.Context, records iter.Seq2[source.Record, error], queue *queue) error {
-	var items []convert.Item
 	skip := p.Skip
 	for record, err := range records {
 		if err != nil {
 			return err
 		}
-		if items = items[:0]; record.Damage != nil {
-			items = append(items, convert.Item{Err: record.Damage})
-		} else {
-			items = p.Format.Append(items, record.JSON)
+		items := p.Format.Items(record.JSON)
+		if record.Damage != nil {
+			items = slices.Values([]convert.Item{{Err: record.Damage}})
 		}
-		passed := min(skip, len(items))
-		skip -= passed
-		for _, item := range items[passed:] {
+		for item := range items {
+			if skip > 0 {
+				skip--
+				continue
+			}
 			if p.Pace != nil && item.Line != nil {
 				if err := p.Pace(ctx, item.Line); err != nil {
 					return err
