@@ -148,5 +148,8 @@ func (c *tailCommand) scrub(ctx context.Context) error {
 		return errors.New("the scrub is incomplete: deletes.json no longer reaches back to the last scrub (or, before a first one, to the archive's start), " +
 			"so deleted statuses may remain; scrub more often than the server's --delete-retention")
 	}
+	if done.Unread > 0 {
+		return fmt.Errorf("%d lines could not be read and may hold deleted statuses: mend or remove them, and scrub again", done.Unread)
+	}
 	return nil
 }

@@ -61,8 +61,8 @@ func onDisk(t *testing.T, dir string) (messages []apitest.Message) {
 	names, err := folder(dir).files()
 	must(t, err)
 	for _, name := range names {
-		must(t, folder(dir).eachLine(name, func(line string) error {
-			messages = append(messages, apitest.Message{JSON: line})
+		must(t, folder(dir).eachLine(name, func(line []byte) error {
+			messages = append(messages, apitest.Message{JSON: string(line)})
 			return nil
 		}))
 	}

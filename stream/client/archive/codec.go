@@ -2,37 +2,48 @@ package archive
 
 import (
 	"bufio"
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"strings"
-	"sync"
 
 	"github.com/klauspost/compress/zstd"
+
+	"firehose/stream/client"
 )
 
-// groupBytes is how many lines are gathered for one write, or one zstd frame.
-const groupBytes = 1 << 20
+const (
+	// groupBytes is how many lines are gathered for one write, or one zstd frame.
+	groupBytes = 1 << 20
+	// maxLineBytes is twice what a stream may send in one message.
+	maxLineBytes = 128 << 20
+	readBytes    = 256 << 10
+)
 
 func isCompressed(name string) bool { return strings.HasSuffix(name, compressedSuffix) }
-
-var encoder = sync.OnceValue(func() *zstd.Encoder {
-	e, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1)) // The options are valid.
-	return e
-})
 
 // lineWriter writes whole lines in groups. Each compressed group is a frame of
 // its own, so a file is sound wherever a write ends, and can be added to.
 type lineWriter struct {
-	to         io.Writer
-	compressed bool
+	to io.Writer
+	// encoder is nil for a plain file.
+	encoder *zstd.Encoder
 	// written counts the bytes of whole groups.
 	written      int64
 	lines, frame []byte
 }
 
-func (w *lineWriter) add(line string) error {
+func newLineWriter(to io.Writer, compressed bool) *lineWriter {
+	w := &lineWriter{to: to}
+	if compressed {
+		w.encoder, _ = zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1)) // The options are valid.
+	}
+	return w
+}
+
+func addLine[Text string | []byte](w *lineWriter, line Text) error {
 	if w.lines = append(append(w.lines, line...), '\n'); len(w.lines) < groupBytes {
 		return nil
 	}
@@ -44,8 +55,8 @@ func (w *lineWriter) flush() error {
 		return nil
 	}
 	group := w.lines
-	if w.compressed {
-		w.frame = encoder().EncodeAll(group, w.frame[:0])
+	if w.encoder != nil {
+		w.frame = w.encoder.EncodeAll(group, w.frame[:0])
 		group = w.frame
 	}
 	if _, err := w.to.Write(group); err != nil {
@@ -55,33 +66,40 @@ func (w *lineWriter) flush() error {
 	return nil
 }
 
-// eachLine visits lines without their ends. Its error is io.ErrUnexpectedEOF if the last has none.
-func eachLine(from io.Reader, compressed bool, visit func(line string) error) error {
+// eachLine visits lines without their LF, each of which lasts until the next. Its error is io.ErrUnexpectedEOF if the last has none.
+func eachLine(from io.Reader, compressed bool, visit func(line []byte) error) error {
 	if compressed {
-		decoder, err := zstd.NewReader(from, zstd.WithDecoderConcurrency(1))
+		decoder, err := zstd.NewReader(from)
 		if err != nil {
 			return err
 		}
 		defer decoder.Close()
 		from = decoder
 	}
-	for lines := bufio.NewReaderSize(from, groupBytes/16); ; {
-		line, err := lines.ReadString('\n')
-		switch {
-		case err == nil:
-			err = visit(line[:len(line)-1])
-		case errors.Is(err, io.EOF) && line == "":
-			return nil
-		case errors.Is(err, io.EOF):
-			err = io.ErrUnexpectedEOF
+	lines := bufio.NewScanner(from)
+	lines.Buffer(make([]byte, readBytes), maxLineBytes)
+	lines.Split(func(data []byte, atEOF bool) (int, []byte, error) {
+		if end := bytes.IndexByte(data, '\n'); end >= 0 {
+			return end + 1, data[:end], nil
+		} else if atEOF && len(data) > 0 {
+			return 0, nil, io.ErrUnexpectedEOF
 		}
-		if err != nil {
+		return 0, nil, nil
+	})
+	for lines.Scan() {
+		if err := visit(lines.Bytes()); err != nil {
 			return err
 		}
 	}
+	return lines.Err()
 }
 
-func (f folder) eachLine(name string, visit func(line string) error) error {
+// eventOf reads a line, even one that has been saved again on Windows.
+func eventOf(line []byte) (client.Event, error) {
+	return client.ParseEvent(string(bytes.Trim(line, "\ufeff\r")))
+}
+
+func (f folder) eachLine(name string, visit func(line []byte) error) error {
 	file, err := os.Open(f.path(name))
 	if err != nil {
 		return err

@@ -61,7 +61,7 @@ func (c *Collector) takeTurn(ctx context.Context) error {
 		return err
 	}
 	defer lock.Close()
-	w := &writer{folder: f, compress: c.Compress, clock: time.Now, due: make(chan struct{}, 1)}
+	w := &writer{folder: f, compress: c.Compress, lines: newLineWriter(nil, c.Compress), clock: time.Now, due: make(chan struct{}, 1)}
 	if c.clock != nil {
 		w.clock = c.clock
 	}

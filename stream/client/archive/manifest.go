@@ -63,7 +63,7 @@ func ReadManifest(dir string) (*Manifest, error) {
 	m := new(Manifest)
 	switch err := json.Unmarshal(text, m); {
 	case err != nil:
-		return nil, fmt.Errorf("%s is damaged: mend it, or remove it to go on from the last event on disk: %w", path, err)
+		return nil, fmt.Errorf("%s is damaged: mend it, or remove it and give the filter again, to go on from the last event on disk: %w", path, err)
 	case m.Format != formatNumber:
 		return nil, fmt.Errorf("%s is not a manifest that this firehose knows: use another folder, or a later firehose", path)
 	case m.Tip.File != "" && !fileName.MatchString(m.Tip.File):

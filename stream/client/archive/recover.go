@@ -10,8 +10,6 @@ import (
 	"slices"
 
 	"github.com/tidwall/gjson"
-
-	"firehose/stream/client"
 )
 
 // damagedSuffix names what was cut from a file and was more than a write cut short.
@@ -31,8 +29,8 @@ func (f folder) recover(m *Manifest, warn func(string)) error {
 	if info, err := os.Stat(f.path(tip.File)); err == nil && tip.File != "" {
 		if tip.Rewriting {
 			tip.Bytes = info.Size()
-		} else if info.Size() < tip.Bytes {
-			warn(tip.File + " is shorter than it was: going on from the last event on disk")
+		} else if info.Size() < tip.Bytes || !f.endsLine(*tip) {
+			warn(tip.File + " is not as it was left: going on from the last event on disk")
 			*tip = Tip{Cursor: m.Start}
 		}
 	}
@@ -57,6 +55,21 @@ func (f folder) recover(m *Manifest, warn func(string)) error {
 		}
 	}
 	return nil
+}
+
+// endsLine reports whether a tip in a plain file still stands at the end of a line.
+func (f folder) endsLine(tip Tip) bool {
+	if tip.Bytes == 0 || isCompressed(tip.File) {
+		return true
+	}
+	file, err := os.Open(f.path(tip.File))
+	if err != nil {
+		return true // mend says what is wrong.
+	}
+	defer file.Close()
+	var last [1]byte
+	_, err = file.ReadAt(last[:], tip.Bytes-1)
+	return err != nil || last[0] == '\n'
 }
 
 // mend cuts a file after its last whole event, and removes it if it has none. It
@@ -99,9 +112,9 @@ func (f folder) mend(name string, from int64, warn func(string)) (int64, string,
 // soundEnd returns where the whole events after an offset end, the last one's cursor, and what is wrong there.
 func soundEnd(file io.ReaderAt, compressed bool, from, size int64) (end int64, cursor string, fault error) {
 	var latest string
-	check := func(line string) error {
-		event, err := client.ParseEvent(line)
-		if err != nil || !gjson.Valid(line) {
+	check := func(line []byte) error {
+		event, err := eventOf(line)
+		if err != nil || !gjson.Valid(event.JSON) {
 			return errDamagedLine
 		}
 		if latest = event.Cursor; !compressed {

@@ -4,12 +4,9 @@ import (
 	"context"
 	"errors"
 	"net/url"
-	"sort"
+	"slices"
+	"sync"
 
-	"github.com/tidwall/gjson"
-
-	"firehose/storage"
-	"firehose/storage/status"
 	"firehose/stream/client"
 )
 
@@ -20,19 +17,21 @@ import (
 // such notices come at or before them. The server tells the rank of any cursor,
 // by which notices it sends from there. They keep their order across shards, as deletes do not.
 type removals struct {
-	client  *client.Client
-	deleted map[status.ID]struct{}
+	client *client.Client
+	// Their places are ranks.
+	*tombstones
 	// notices gives, by a notice's text, the rank just before each time that it was logged.
-	notices map[string][]uint64
-	// authors gives the rank of each author's last notice, and lastRank that of the last of all.
-	authors  storage.Tombstones
+	notices  map[string][]uint64
 	lastRank uint64
 	// head is the cursor up to which all is known.
 	head string
 	// broken is set if retention took removals as they were being read.
 	broken bool
-	// pastAll is set once a file has ended after the last notice, as all later ones then do.
-	pastAll bool
+
+	// asking keeps a scrub to one connection, and guards pastAll.
+	asking sync.Mutex
+	// pastAll, unless empty, is a file that ends after the last notice, so that all later files start there.
+	pastAll string
 }
 
 func deletesFrom(cursor, onGap string) client.Stream {
@@ -40,44 +39,21 @@ func deletesFrom(cursor, onGap string) client.Stream {
 }
 
 func fetchRemovals(ctx context.Context, from *client.Client) (*removals, error) {
-	r := &removals{client: from, deleted: make(map[status.ID]struct{}), notices: make(map[string][]uint64), authors: make(storage.Tombstones)}
+	r := &removals{client: from, tombstones: newTombstones(), notices: make(map[string][]uint64)}
 	for event, err := range from.Events(ctx, deletesFrom(client.Oldest, "skip")) {
 		if err != nil {
 			return nil, err
 		}
-		switch tombstone, leaves := tombstoneOf(event); {
-		case event.Kind == client.KindGap:
+		if event.Kind == client.KindGap {
 			r.broken = r.broken || len(r.deleted)+len(r.notices) > 0
-		case leaves && tombstone.Reach == storage.OnStatus:
-			r.deleted[tombstone.ID] = struct{}{}
-		case leaves:
+		} else if isAuthorsNotice(event) {
 			r.notices[textOf(event)] = append(r.notices[textOf(event)], r.lastRank)
 			r.lastRank++
-			r.authors[tombstone] = r.lastRank
 		}
+		r.add(event, r.lastRank)
 		r.head = event.Cursor
 	}
 	return r, nil
-}
-
-// textOf returns a notice without its cursor, which on a sharded log depends on the connection.
-func textOf(notice client.Event) string {
-	return `{"` + string(notice.Kind) + `":` + gjson.Get(notice.JSON, string(notice.Kind)).Raw + `}`
-}
-
-func tombstoneOf(event client.Event) (storage.Tombstone, bool) {
-	switch {
-	case event.Kind == client.KindDelete:
-		id, ok := status.ParseID(event.ID)
-		return storage.Tombstone{Reach: storage.OnStatus, ID: id}, ok
-	case event.Kind == client.KindStatus || !event.Kind.Logged():
-		return storage.Tombstone{}, false
-	}
-	notice, err := newParser().Parse([]byte(textOf(event)))
-	if err != nil {
-		return storage.Tombstone{}, false
-	}
-	return storage.TombstoneOf(&notice)
 }
 
 // reachBackTo reports whether the server still has every removal after a cursor.
@@ -97,15 +73,12 @@ func (r *removals) reachBackTo(ctx context.Context, cursor string) (bool, error)
 
 // rankOf reads on from a cursor until a notice that was logged only once shows where it is.
 func (r *removals) rankOf(ctx context.Context, cursor string) (uint64, error) {
-	if r.pastAll {
-		return r.lastRank, nil
-	}
 	landmark, passed := r.lastRank, uint64(0)
 	for event, err := range r.client.Events(ctx, deletesFrom(cursor, "skip")) {
 		if err != nil {
 			return 0, err
 		}
-		if tombstone, leaves := tombstoneOf(event); !leaves || tombstone.Reach == storage.OnStatus {
+		if !isAuthorsNotice(event) {
 			continue
 		}
 		ranks := r.notices[textOf(event)]
@@ -120,25 +93,51 @@ func (r *removals) rankOf(ctx context.Context, cursor string) (uint64, error) {
 	return landmark - min(passed, landmark), nil
 }
 
-// ranks returns the rank of each of some cursors, which are in the log's order, as are the calls.
-// It asks only about the ends of a run until they agree, so most files cost two requests.
-func (r *removals) ranks(ctx context.Context, cursors []string) (ranks []uint64, err error) {
-	asked := make(map[int]uint64)
-	rankOf := func(i int) uint64 {
-		if _, known := asked[i]; !known && err == nil {
-			asked[i], err = r.rankOf(ctx, cursors[i])
+// doubt is a line of a file that names an author who has a notice.
+type doubt struct {
+	line   int
+	cursor string
+	// notices holds the ranks of those that could reach it.
+	notices []uint64
+	rank    uint64
+}
+
+// rank gives each doubt of a file its rank, or one that is on the same side of each of its notices.
+//
+// Ranks never fall, so those of two lines bound all between them. Halving goes on only where
+// a line's notice lies within its bounds. Most notices come hours later, so most files cost two requests.
+func (r *removals) rank(ctx context.Context, file string, doubts []doubt) (err error) {
+	r.asking.Lock()
+	defer r.asking.Unlock()
+	ask := func(i int) {
+		if r.pastAll != "" && file > r.pastAll {
+			doubts[i].rank = r.lastRank
+		} else if err == nil {
+			doubts[i].rank, err = r.rankOf(ctx, doubts[i].cursor)
 		}
-		return asked[i]
 	}
-	for start := 0; start < len(cursors) && err == nil; start = len(ranks) {
-		rank, run := rankOf(start), len(cursors)-start
-		if rankOf(len(cursors)-1) != rank {
-			run = 1 + sort.Search(run-1, func(i int) bool { return rankOf(start+1+i) != rank })
+	var between func(first, last int)
+	between = func(first, last int) {
+		low, high, open := doubts[first].rank, doubts[last].rank, false
+		for i := first + 1; i < last; i++ {
+			doubts[i].rank = low
+			open = open || slices.ContainsFunc(doubts[i].notices, func(notice uint64) bool { return low < notice && notice <= high })
 		}
-		for range run {
-			ranks = append(ranks, rank)
+		if middle := (first + last) / 2; open && err == nil {
+			ask(middle)
+			between(first, middle)
+			between(middle, last)
 		}
 	}
-	r.pastAll = r.pastAll || err == nil && len(ranks) > 0 && ranks[len(ranks)-1] == r.lastRank
-	return ranks, err
+	last := len(doubts) - 1
+	if last < 0 {
+		return nil
+	}
+	ask(0)
+	ask(last)
+	between(0, last)
+	if err == nil && doubts[last].rank == r.lastRank && (r.pastAll == "" || file < r.pastAll) {
+		r.pastAll = file
+	}
+	return err
 }

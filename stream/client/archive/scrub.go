@@ -23,6 +23,8 @@ type ScrubRecord struct {
 	Removed int `json:"removed"`
 	Cut     int `json:"cut"`
 	Files   int `json:"files"`
+	// Unread counts the lines that hold a removed id and were left, since they are not events.
+	Unread int `json:"unread,omitempty"`
 	// Incomplete says that deletes.json no longer reached back to the scrub before, or to the archive's start.
 	Incomplete bool `json:"incomplete"`
 }
@@ -149,8 +151,8 @@ func (f folder) firstCursor() (cursor string, _ error) {
 	if err != nil || len(names) == 0 {
 		return "", err
 	}
-	err = f.eachLine(names[0], func(line string) error {
-		event, _ := client.ParseEvent(line)
+	err = f.eachLine(names[0], func(line []byte) error {
+		event, _ := eventOf(line)
 		if cursor = event.Cursor; cursor != "" {
 			return errFound
 		}

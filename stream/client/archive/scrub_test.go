@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -101,6 +102,43 @@ func TestANoticeWithholdsOnlyEarlierStatusesOnAShardedLogToo(t *testing.T) {
 	if slices.Sort(got); !slices.Equal(got, slices.Sorted(slices.Values(want))) || len(got) != 8+24 {
 		t.Errorf("got %v, want %v", got, want)
 	}
+}
+
+func TestALineIsClearedOnlyIfNoNumberInItIsARemovedID(t *testing.T) {
+	dice, number := rand.New(rand.NewPCG(1, 2)), regexp.MustCompile(`\d+`)
+	for range 20_000 {
+		id, removed, line := 1+dice.IntN(120), newTombstones(), make([]byte, dice.IntN(16))
+		removed.add(client.Event{Kind: client.KindDelete, ID: fmt.Sprint(id)}, 0)
+		for i := range line {
+			line[i] = `0112/:"`[dice.IntN(7)]
+		}
+		want := slices.ContainsFunc(number.FindAllString(string(line), -1), func(digits string) bool { return strings.TrimLeft(digits, "0") == fmt.Sprint(id) })
+		if removed.namedIn(line) != want {
+			t.Fatalf("%d in %s: want %v", id, line, want)
+		}
+	}
+}
+
+func TestFilesThatWereSavedAgainAreScrubbedOrNamed(t *testing.T) {
+	node, dir := apitest.Start(t), t.TempDir()
+	ingestStatuses(node, 101, 103)
+	must(t, collectorOf(node, dir, false).Collect(t.Context()))
+	path := filepath.Join(dir, "2027-03-01T12.jsonl")
+	text, err := os.ReadFile(path)
+	must(t, err)
+	must(t, os.WriteFile(path, []byte("\ufeff"+strings.ReplaceAll(string(text), "\n", "\r\n")), 0o600))
+	must(t, os.WriteFile(filepath.Join(dir, "2027-03-01T11.jsonl"), []byte("scribble\n"+`{"id_str":"101","text":"cut`+"\n"), 0o600))
+	node.Ingest(apitest.Delete(101))
+
+	var told []string
+	scrubber := Scrubber{Client: clientOf(node), Dir: dir, OnWarning: func(message string) { told = append(told, message) }}
+	record, err := scrubber.Scrub(t.Context())
+	if err != nil || record.Removed != 1 || record.Unread != 1 || !strings.HasPrefix(told[0], "2027-03-01T11.jsonl:2 ") {
+		t.Fatalf("got %+v and %v, and was told %q", record, err, told)
+	}
+	must(t, os.Remove(filepath.Join(dir, "2027-03-01T11.jsonl")))
+	must(t, collectorOf(node, dir, false).Collect(t.Context()))
+	expectOnDisk(t, dir, "102 103 -101")
 }
 
 func TestAScrubTakesTurnsWithARunningCollector(t *testing.T) {

@@ -1,42 +1,44 @@
 package archive
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"math"
 	"os"
+	"runtime"
 	"slices"
+	"strings"
+	"sync"
 
-	"firehose/storage"
+	"golang.org/x/sync/errgroup"
+
 	"firehose/storage/status"
 	"firehose/stream/client"
 )
 
-// sieve takes withheld statuses out of files.
+// sieve takes withheld statuses out of files, several at a time.
 type sieve struct {
 	folder   folder
 	removals *removals
-	parser   *status.Parser
-	warn     func(string)
-	record   ScrubRecord
+	// own holds what the archive's own lines withhold, if the server has forgotten
+	// some removals. Its places count lines, and firstPlace gives each file's first.
+	own        *tombstones
+	firstPlace map[string]uint64
 
-	// own holds the tombstones that the archive's own lines leave, if the server
-	// has forgotten some. Their sequence numbers are places, of which fileOrder gives each file's first.
-	own       storage.Tombstones
-	fileOrder map[string]uint64
+	// mu guards these while files are sifted.
+	mu     sync.Mutex
+	warn   func(string)
+	record ScrubRecord
 }
 
 // placesEachFile exceeds the lines of any file.
 const placesEachFile = 1 << 40
 
-func newParser() *status.Parser {
-	return &status.Parser{Limits: status.Limits{Bytes: math.MaxInt, Nesting: math.MaxInt}, NewID: func() status.ID { return math.MaxInt64 }}
-}
-
 func newSieve(f folder, r *removals, warn func(string)) *sieve {
-	return &sieve{folder: f, removals: r, parser: newParser(), warn: warn, own: make(storage.Tombstones), fileOrder: make(map[string]uint64)}
+	return &sieve{folder: f, removals: r, warn: warn, own: newTombstones(), firstPlace: make(map[string]uint64)}
 }
 
 func (s *sieve) learnFromArchive(ctx context.Context) error {
@@ -46,15 +48,11 @@ func (s *sieve) learnFromArchive(ctx context.Context) error {
 	}
 	for i, name := range names {
 		place := uint64(i) * placesEachFile
-		s.fileOrder[name] = place
-		err := s.folder.eachLine(name, func(line string) error {
+		s.firstPlace[name] = place
+		err := s.folder.eachLine(name, func(line []byte) error {
 			place++
-			event, _ := client.ParseEvent(line) // What is no event leaves no tombstone.
-			if tombstone, leaves := tombstoneOf(event); leaves && tombstone.Reach == storage.OnStatus {
-				s.own[tombstone] = math.MaxUint64
-			} else if leaves {
-				s.own[tombstone] = place
-			}
+			event, _ := eventOf(line) // What is no event withholds nothing.
+			s.own.add(event, place)
 			return ctx.Err()
 		})
 		// The newest file may be in the middle of a write.
@@ -67,123 +65,118 @@ func (s *sieve) learnFromArchive(ctx context.Context) error {
 
 // place is where a line stands in the archive. A file that is newer than the scrub follows all others.
 func (s *sieve) place(name string, line int) uint64 {
-	first, known := s.fileOrder[name]
+	first, known := s.firstPlace[name]
 	if !known {
-		first = uint64(len(s.fileOrder)) * placesEachFile
+		first = uint64(len(s.firstPlace)) * placesEachFile
 	}
 	return first + uint64(line)
 }
 
 func (s *sieve) sift(ctx context.Context, names []string) error {
+	files, ctx := errgroup.WithContext(ctx)
+	files.SetLimit(runtime.GOMAXPROCS(0))
 	for _, name := range names {
-		suspects, err := s.findSuspects(ctx, name)
-		if err == nil && len(suspects) > 0 {
-			err = s.rewrite(ctx, name, suspects)
-		}
-		if err != nil {
-			return err
-		}
+		files.Go(func() error {
+			suspects, err := s.findSuspects(ctx, name)
+			if err != nil || len(suspects) == 0 {
+				return err
+			}
+			return s.rewrite(ctx, name, suspects)
+		})
 	}
-	return nil
+	return files.Wait()
 }
 
-// findSuspects returns the lines of a file that ids alone do not clear, each
-// with its rank if an author's notice may reach it.
+// findSuspects returns the numbers of the lines that have something to lose, each with its rank.
 func (s *sieve) findSuspects(ctx context.Context, name string) (map[int]uint64, error) {
-	suspects := make(map[int]uint64)
-	var unranked []int
-	var cursors []string
-	number := 0
-	err := s.folder.eachLine(name, func(line string) error {
-		number++
-		event, err := client.ParseEvent(line)
-		if err == nil && event.Kind != client.KindStatus || line == "" {
+	suspects, parser, number := make(map[int]uint64), newParser(), 0
+	var doubts []doubt
+	err := s.folder.eachLine(name, func(line []byte) error {
+		if number++; !s.removals.namedIn(line) && !s.own.namedIn(line) {
+			return ctx.Err()
+		}
+		event, err := eventOf(line)
+		if err == nil && event.Kind != client.KindStatus && event.Kind != client.KindUnknown {
 			return nil
 		}
 		var parsed status.Event
 		if err == nil {
-			parsed, err = s.parser.Parse([]byte(line))
+			parsed, err = parser.Parse([]byte(event.JSON))
 		}
 		if err != nil {
-			s.warn(fmt.Sprintf("%s:%d is left as it is: %v", name, number, err))
+			s.leave(name, number, err)
+			return nil
 		}
-		refs := append(parsed.Embedded, status.Ref{ID: parsed.ID, Author: parsed.Author}) //nolint:gocritic // parsed is not used again.
-		if slices.ContainsFunc(refs, func(ref status.Ref) bool { return s.removals.authors.MayWithhold(ref, 0) }) {
-			unranked, cursors = append(unranked, number), append(cursors, event.Cursor)
+		var notices []uint64
+		judge := func(st *status.Status) {
+			if s.withholds(st, math.MaxUint64, s.place(name, number)) {
+				suspects[number] = math.MaxUint64
+			}
+			if notice := s.removals.noticeOver(st); notice > 0 {
+				notices = append(notices, notice)
+			}
 		}
-		if slices.ContainsFunc(refs, func(ref status.Ref) bool { return s.deleted(ref.ID) || s.own.MayWithhold(ref, s.place(name, number)) }) {
-			suspects[number] = math.MaxUint64
+		judge(parsed.Status())
+		parsed.Status().EachEmbedded(judge)
+		if len(notices) > 0 {
+			doubts = append(doubts, doubt{line: number, cursor: strings.Clone(event.Cursor), notices: notices})
 		}
-		return ctx.Err()
+		return nil
 	})
-	if err != nil {
-		return nil, err
+	if err == nil {
+		err = s.removals.rank(ctx, name, doubts)
 	}
-	ranks, err := s.removals.ranks(ctx, cursors)
-	for i, rank := range ranks {
-		suspects[unranked[i]] = rank
+	for _, d := range doubts {
+		if d.rank < slices.Max(d.notices) {
+			suspects[d.line] = d.rank
+		}
 	}
 	return suspects, err
 }
 
-func (s *sieve) deleted(id status.ID) bool {
-	_, deleted := s.removals.deleted[id]
-	return deleted
+func (s *sieve) withholds(st *status.Status, rank, place uint64) bool {
+	return s.removals.withholds(st, rank) || s.own.withholds(st, place)
 }
 
-var errUnchanged = errors.New("nothing in the file is withheld")
+func (s *sieve) leave(name string, line int, cause error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.record.Unread++
+	s.warn(fmt.Sprintf("%s:%d is left as it is: %v", name, line, cause))
+}
 
 func (s *sieve) rewrite(ctx context.Context, name string, suspects map[int]uint64) error {
-	record, kept := s.record, 0
+	var number, removed int
 	err := s.folder.replace(name, func(to io.Writer) error {
-		lines, number := lineWriter{to: to, compressed: isCompressed(name)}, 0
-		err := s.folder.eachLine(name, func(line string) error {
+		kept := newLineWriter(to, isCompressed(name))
+		err := s.folder.eachLine(name, func(line []byte) error {
 			number++
-			if rank, suspect := suspects[number]; suspect {
-				shown := s.show(line, rank, s.place(name, number))
-				if shown == "" {
-					record.Removed++
-					return nil
-				} else if shown != line {
-					record.Cut, line = record.Cut+1, shown
-				}
+			rank, suspect := suspects[number]
+			if !suspect {
+				return cmp.Or(addLine(kept, line), ctx.Err())
 			}
-			kept++
-			return errors.Join(lines.add(line), ctx.Err())
+			event, _ := eventOf(line) // A suspect has been parsed before.
+			without, shown := (&status.Event{JSON: event.JSON}).Without(func(st *status.Status) bool {
+				return s.withholds(st, rank, s.place(name, number))
+			})
+			if !shown {
+				removed++
+				return nil
+			}
+			return addLine(kept, without.JSON[:len(without.JSON)-1]+`,"cursor":"`+event.Cursor+`"}`)
 		})
-		if err == nil && record == s.record {
-			return errUnchanged
-		}
-		return errors.Join(err, lines.flush())
+		return cmp.Or(err, kept.flush())
 	})
-	if errors.Is(err, errUnchanged) {
-		return nil
-	} else if err != nil {
+	if err != nil {
 		return err
 	}
-	s.record = record
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.record.Removed += removed
+	s.record.Cut += len(suspects) - removed
 	s.record.Files++
-	if kept == 0 {
+	if removed == number {
 		return os.Remove(s.folder.path(name)) // Readers such as pandas stumble over an empty file.
 	}
 	return nil
-}
-
-// show returns a status's line as it may be kept, or "" if it may not.
-func (s *sieve) show(line string, rank, place uint64) string {
-	event, _ := client.ParseEvent(line) // A suspect has been parsed before.
-	touched := false
-	without, shown := (&status.Event{JSON: line}).Without(func(st *status.Status) bool {
-		gone := s.deleted(st.ID) || s.removals.authors.Withholds(st, rank) || s.own.Withholds(st, place)
-		touched = touched || gone
-		return gone
-	})
-	switch {
-	case !touched:
-		return line
-	case !shown:
-		return ""
-	default:
-		return without.JSON[:len(without.JSON)-1] + `,"cursor":"` + event.Cursor + `"}`
-	}
 }

@@ -14,7 +14,7 @@ import (
 )
 
 // maxUnsyncedBytes keeps the disk at work during a fast replay, instead of leaving it all for the end.
-const maxUnsyncedBytes = 32 << 20
+const maxUnsyncedBytes = 8 << 20
 
 // writer adds events to an archive. One goroutine adds while another commits, so that syncing holds nothing up.
 type writer struct {
@@ -31,7 +31,7 @@ type writer struct {
 	mu       sync.Mutex
 	manifest *Manifest
 	file     *os.File
-	lines    lineWriter
+	lines    *lineWriter
 	// broken is the first failure. Nothing is written after it, since the file may end in half a line.
 	broken error
 
@@ -71,7 +71,7 @@ func (w *writer) note(event client.Event) (urgent bool, _ error) {
 		m.Gaps, urgent = append(m.Gaps, Gap{event.Gap(), m.Tip.Time, now()}), true
 	}
 	if w.broken == nil && event.Kind.Logged() {
-		w.broken = w.lines.add(event.JSON)
+		w.broken = addLine(w.lines, event.JSON)
 	}
 	if w.lines.written-m.Tip.Bytes >= maxUnsyncedBytes {
 		select {
@@ -135,8 +135,9 @@ func (w *writer) rotate(at time.Time) error {
 		tip.File, tip.Bytes = name, 0
 	}
 	w.file, w.hourEnds = file, at.Truncate(time.Hour).Add(time.Hour)
-	w.lines = lineWriter{to: file, compressed: w.compress, written: tip.Bytes}
-	return nil
+	w.lines.to, w.lines.written = file, tip.Bytes
+	// A tip whose file a crash had taken would pass for one whose file was moved away.
+	return w.folder.sync()
 }
 
 // nextName returns the file to write at a time. Names never go back, even if
