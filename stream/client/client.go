@@ -79,7 +79,13 @@ func (c *Client) post(ctx context.Context, path string, header http.Header, body
 	}
 	request.Header = header
 	header.Set("Authorization", "Bearer "+token)
-	return cmp.Or(c.HTTP, http.DefaultClient).Do(request)
+	response, err := cmp.Or(c.HTTP, http.DefaultClient).Do(request)
+	// A 301 or 302 is followed without the body, which has the cursor and the filter.
+	if err == nil && response.Request != nil && response.Request.Method != http.MethodPost {
+		_ = response.Body.Close() // It was never read.
+		return nil, redial.Final(fmt.Errorf("%s redirects to %s: use that server's URL", base.Redacted(), response.Request.URL.Redacted()))
+	}
+	return response, err
 }
 
 func (c *Client) errNoFirehose() error {

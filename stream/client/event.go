@@ -104,6 +104,10 @@ func ParseEvent(line string) (Event, error) {
 	if event.Cursor == "" {
 		return Event{}, errNoCursor
 	}
+	if id, ok := plainStatusID(line); ok {
+		event.Kind, event.ID = KindStatus, id
+		return event, nil
+	}
 	// A status may have any member, even one named like a notice, and so may a notice. Only a status has text.
 	isText := func(path string) bool { return gjson.Get(line, path).Type == gjson.String }
 	if id := gjson.Get(line, "id_str"); id.Exists() && (isText("text") || isText("full_text") || isText("extended_tweet.full_text")) {
@@ -119,6 +123,15 @@ func ParseEvent(line string) (Event, error) {
 		}
 	}
 	return event, nil
+}
+
+// plainStatusID knows most statuses without parsing them: a member that stands before any inner object is the message's own.
+func plainStatusID(line string) (id string, ok bool) {
+	own, _, _ := strings.Cut(line[1:], "{")
+	if _, id, ok = strings.Cut(own, `,"id_str":"`); ok {
+		id, _, ok = strings.Cut(id, `"`)
+	}
+	return id, ok && !strings.Contains(id, `\`) && (strings.Contains(own, `,"text":"`) || strings.Contains(own, `,"full_text":"`))
 }
 
 // cursorOf tries the end of the line first, where servers put the cursor.

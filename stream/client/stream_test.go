@@ -1,12 +1,14 @@
 package client_test
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"math/rand/v2"
 	"net/http"
+	"net/http/httptest"
 	"net/url"
 	"slices"
 	"strings"
@@ -15,9 +17,11 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/go-json-experiment/json"
 	"go.uber.org/goleak"
 
 	"firehose/auth"
+	"firehose/storage/status"
 	"firehose/stream/api/apitest"
 	"firehose/stream/client"
 )
@@ -86,6 +90,19 @@ func TestEveryEventComesOnceWhereverConnectionsBreak(t *testing.T) {
 	got, err := collect(t.Context(), c, client.Stream{Params: url.Values{"count": {"-201"}}})
 	if err != nil || !slices.Equal(got, want) || connections < 5 {
 		t.Errorf("after %d connections got %v and %q", connections, err, got)
+	}
+}
+
+func TestARedirectThatDropsTheCursorIsRefused(t *testing.T) {
+	node := apitest.Start(t)
+	node.Ingest(apitest.Status(1, "hi"))
+	for code, want := range map[int]string{http.StatusMovedPermanently: "redirects to " + node.URL, http.StatusPermanentRedirect: "[status 1] <nil>"} {
+		proxy := httptest.NewServer(http.RedirectHandler(node.URL+"/1.1/statuses/firehose.json", code))
+		c := &client.Client{URL: proxy.URL, Token: node.Token, HTTP: node.HTTP}
+		if got := fmt.Sprint(collect(t.Context(), c, client.Stream{Cursor: client.Oldest, Params: url.Values{"live": {"false"}}})); !strings.Contains(got, want) {
+			t.Errorf("after a %d: got %s, want %s", code, got, want)
+		}
+		proxy.Close()
 	}
 }
 
@@ -175,9 +192,30 @@ func TestWaitsGrowWithJitterAndHeedTheServer(t *testing.T) {
 func FuzzParseEvent(f *testing.F) {
 	f.Add(`{"id_str":"1","user":{"cursor":"x"},"text":",\"cursor\":\"y","cursor":"z"}`)
 	f.Add(`{"cursor":"z","delete":{"status":{"id_str":"1"},"cursor":"x"}}`)
+	f.Add(`{"id":1,"id_str":"1","text":"{","cursor":"z"}`)
+	f.Add(`{"id":1,"id_str":"1","user_delete":{"id":1,"text":""},"a":",\"text\":\"","cursor":"z"}`)
 	f.Fuzz(func(t *testing.T, line string) {
 		event, err := client.ParseEvent(line)
-		if err == nil && (event.Cursor == "" || event.JSON != line || event.Kind == "") {
+		if err != nil {
+			return
+		}
+		if event.Cursor == "" || event.JSON != line || event.Kind == "" {
+			t.Errorf("got %+v", event)
+		}
+		var message struct {
+			ID       string  `json:"id_str"`
+			Text     *string `json:"text"`
+			FullText *string `json:"full_text"`
+			Extended struct {
+				Text *string `json:"full_text"`
+			} `json:"extended_tweet"`
+		}
+		if json.Unmarshal([]byte(line), &message) != nil {
+			return
+		}
+		_, hasID := status.ParseID(message.ID)
+		hasText := cmp.Or(message.Text, message.FullText, message.Extended.Text) != nil
+		if hasID && (hasText != (event.Kind == client.KindStatus) || hasText && event.ID != message.ID) {
 			t.Errorf("got %+v", event)
 		}
 	})
