@@ -38,7 +38,7 @@ func (s *Store) Restore(ctx context.Context, from io.Reader) (int, error) {
 	var header backupHeader
 	switch err := json.UnmarshalDecode(in, &header); {
 	case err != nil || header.Version == 0:
-		return 0, errors.New("the file is not a firehose backup: its first line is no header. If it is compressed, unpack it first")
+		return 0, errors.New("the file is not a firehose backup: its first line is no header")
 	case header.Version != backupVersion || header.Format != formatVersion:
 		return 0, errors.New("a newer release wrote the backup: upgrade firehose")
 	}

@@ -11,6 +11,7 @@ import (
 
 	"firehose/storage"
 	"firehose/storage/private"
+	"firehose/stream/client/source"
 )
 
 type backupCommand struct {
@@ -44,26 +45,42 @@ func (c *backupCommand) Run(ctx context.Context) error {
 
 // writeWhole replaces a file only once all of the new one is on disk. Only its owner may read it.
 func writeWhole(path string, write func(io.Writer) error) error {
+	// A rename would put a file in the place of a pipe or a device.
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		pipe, err := os.OpenFile(path, os.O_WRONLY, 0)
+		if err != nil {
+			return err
+		}
+		return errors.Join(write(pipe), pipe.Close())
+	}
 	file, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".*.part")
 	if err != nil {
 		return err
 	}
-	if err = errors.Join(write(file), file.Sync(), file.Close()); err != nil {
+	if err = errors.Join(write(file), file.Sync(), file.Close()); err == nil {
+		err = os.Rename(file.Name(), path)
+	}
+	if err != nil {
 		return errors.Join(err, os.Remove(file.Name()))
 	}
-	return os.Rename(file.Name(), path)
+	return nil
 }
 
 type restoreCommand struct {
 	Store storeFlags `embed:""`
-	File  *os.File   `arg:"" optional:"" default:"-" help:"The backup to read, or - for standard input (the default)."`
+	File  *os.File   `arg:"" optional:"" default:"-" help:"The backup to read, plain or compressed, or - for standard input (the default)."`
 }
 
 func (c *restoreCommand) Run(ctx context.Context) error {
 	defer c.File.Close()
+	text, err := source.Text(c.File)
+	if err != nil {
+		return err
+	}
+	defer text.Close()
 	c.Store.restoring = true
 	return c.Store.withStore(ctx, private.Start, slog.Default(), func(store *storage.Store) error {
-		records, err := store.Restore(ctx, c.File)
+		records, err := store.Restore(ctx, text)
 		if err == nil {
 			fmt.Fprintf(os.Stderr, "restored %d records\n", records)
 		}

@@ -102,6 +102,19 @@ func TestABackupUnderLoadAgreesWithItself(t *testing.T) {
 	}
 }
 
+func TestABackupGoesDownANamedPipeAndIsRestoredCompressed(t *testing.T) {
+	s, pipe := serve(t), filepath.Join(t.TempDir(), "pipe")
+	s.Ingest(apitest.Status(1, "hi"))
+	program(t, "mkfifo", pipe).succeed()
+	packer := program(t, "/bin/sh", "-c", `exec gzip <"$0"`, pipe).start()
+	firehose(t, "backup", "--data", s.data, pipe).succeed()
+	if info, err := os.Stat(pipe); err != nil || info.Mode().IsRegular() {
+		t.Fatalf("the pipe was replaced: %v", err)
+	}
+	packer.wait()
+	s.restored(writeFile(t, "backup.jsonl.gz", packer.stdout.String())).Open(everything + "?cursor=oldest").Expect("1")
+}
+
 func TestRestoreHarmsNothingAndFinishesOrSaysSo(t *testing.T) {
 	s := serve(t)
 	s.Ingest(apitest.Status(1, "hi"))
