@@ -96,7 +96,7 @@ func eachLine(from io.Reader, compressed bool, visit func(line []byte) error) er
 
 // eventOf reads a line, even one that has been saved again on Windows.
 func eventOf(line []byte) (client.Event, error) {
-	return client.ParseEvent(string(bytes.Trim(line, "\ufeff\r")))
+	return client.ParseEvent(string(bytes.Trim(line, "\ufeff\r ")))
 }
 
 func (f folder) eachLine(name string, visit func(line []byte) error) error {

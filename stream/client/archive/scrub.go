@@ -23,7 +23,7 @@ type ScrubRecord struct {
 	Removed int `json:"removed"`
 	Cut     int `json:"cut"`
 	Files   int `json:"files"`
-	// Unread counts the lines that hold a removed id and were left, since they are not events.
+	// Unread counts the lines that may hold a withheld status and were left, since they are not events.
 	Unread int `json:"unread,omitempty"`
 	// Incomplete says that deletes.json no longer reached back to the scrub before, or to the archive's start.
 	Incomplete bool `json:"incomplete"`

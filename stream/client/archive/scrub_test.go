@@ -127,13 +127,13 @@ func TestFilesThatWereSavedAgainAreScrubbedOrNamed(t *testing.T) {
 	text, err := os.ReadFile(path)
 	must(t, err)
 	must(t, os.WriteFile(path, []byte("\ufeff"+strings.ReplaceAll(string(text), "\n", "\r\n")), 0o600))
-	must(t, os.WriteFile(filepath.Join(dir, "2027-03-01T11.jsonl"), []byte("scribble\n"+`{"id_str":"101","text":"cut`+"\n"), 0o600))
+	must(t, os.WriteFile(filepath.Join(dir, "2027-03-01T11.jsonl"), []byte("\n"+`{"text":"cut`+"\n"+`{"id_str":"101",}`+"\n"), 0o600))
 	node.Ingest(apitest.Delete(101))
 
 	var told []string
 	scrubber := Scrubber{Client: clientOf(node), Dir: dir, OnWarning: func(message string) { told = append(told, message) }}
 	record, err := scrubber.Scrub(t.Context())
-	if err != nil || record.Removed != 1 || record.Unread != 1 || !strings.HasPrefix(told[0], "2027-03-01T11.jsonl:2 ") {
+	if err != nil || record.Removed != 1 || record.Unread != 2 || !strings.HasPrefix(told[0], "2027-03-01T11.jsonl:2 ") {
 		t.Fatalf("got %+v and %v, and was told %q", record, err, told)
 	}
 	must(t, os.Remove(filepath.Join(dir, "2027-03-01T11.jsonl")))

@@ -1,6 +1,7 @@
 package archive
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -92,7 +93,9 @@ func (s *sieve) findSuspects(ctx context.Context, name string) (map[int]uint64, 
 	suspects, parser, number := make(map[int]uint64), newParser(), 0
 	var doubts []doubt
 	err := s.folder.eachLine(name, func(line []byte) error {
-		if number++; !s.removals.namedIn(line) && !s.own.namedIn(line) {
+		// A line that is cut off, or in another encoding, may hold a status and not its id.
+		text := bytes.TrimSpace(line)
+		if number++; len(text) == 0 || text[len(text)-1] == '}' && !s.removals.namedIn(text) && !s.own.namedIn(text) {
 			return ctx.Err()
 		}
 		event, err := eventOf(line)
