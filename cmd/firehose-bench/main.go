@@ -19,7 +19,6 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"firehose/cmd/firehose-bench/files"
 	"firehose/cmd/firehose-bench/system"
 	"firehose/cmd/firehose-bench/workload"
 )
@@ -32,8 +31,8 @@ type options struct {
 	Seed      uint64        `help:"Seed of the statuses and rules." default:"1"`
 	Profiles  string        `help:"Save a CPU profile of firehose for each measurement in this folder. Profiling costs it some speed and memory." placeholder:"DIR"`
 
-	LogStatuses int   `help:"Statuses in log-long, for a shorter trial. Default: until the default retention trims." placeholder:"N" group:"Sizes"`
-	FileBytes   int64 `help:"Size of the file that the files group publishes." default:"1000000000" group:"Sizes"`
+	LogStatuses int `help:"Statuses in log-long, for a shorter trial. Default: until the default retention trims." placeholder:"N" group:"Sizes"`
+	FileBytes   int `help:"Size of the file that the files group publishes." default:"1000000000" group:"Sizes"`
 
 	Firehose    string `help:"The firehose binary." default:"firehose" group:"Programs"`
 	Centrifugo  string `help:"The Centrifugo binary." default:"centrifugo" group:"Programs"`
@@ -63,8 +62,7 @@ func (o *options) Validate() error {
 }
 
 func main() {
-	var workloads, systems []string
-	groups := []string{files.Name}
+	var workloads, groups, systems []string
 	for _, group := range workload.Groups {
 		groups = append(groups, string(group))
 	}

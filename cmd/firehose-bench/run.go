@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"slices"
 
-	"firehose/cmd/firehose-bench/files"
 	"firehose/cmd/firehose-bench/host"
 	"firehose/cmd/firehose-bench/report"
 	"firehose/cmd/firehose-bench/system"
@@ -51,7 +50,7 @@ func (o *options) prepare(ctx context.Context, turns []turn) (system.Config, err
 	config := system.Config{
 		Firehose: o.Firehose, Centrifugo: o.Centrifugo, Nginx: o.Nginx, NchanModule: o.NchanModule, Redis: o.RedisServer,
 	}
-	if len(turns) == 0 && !o.chose(files.Name, system.Firehose) {
+	if len(turns) == 0 {
 		return config, errors.New("nothing to measure: none of those systems runs those workloads")
 	}
 	var err error
@@ -59,8 +58,7 @@ func (o *options) prepare(ctx context.Context, turns []turn) (system.Config, err
 		return config, err
 	}
 	for _, name := range system.Names {
-		needed := name == system.Firehose && o.chose(files.Name, name)
-		if !needed && !slices.ContainsFunc(turns, func(t turn) bool { return t.system == name }) {
+		if !slices.ContainsFunc(turns, func(t turn) bool { return t.system == name }) {
 			continue
 		}
 		if err := config.Check(ctx, name); err != nil {
@@ -81,7 +79,7 @@ func run(ctx context.Context, opts options) error {
 		return err
 	}
 	bench := workload.NewBench(config, opts.Seed, opts.Duration)
-	bench.LogStatuses = opts.LogStatuses
+	bench.LogStatuses, bench.FileBytes = opts.LogStatuses, opts.FileBytes
 	results := report.Results{}
 	var failures []error
 	for i, turn := range turns {
@@ -107,19 +105,5 @@ func run(ctx context.Context, opts options) error {
 		}
 	}
 	fmt.Print(results.Markdown())
-	if opts.chose(files.Name, system.Firehose) && ctx.Err() == nil {
-		failures = append(failures, runFiles(ctx, opts, config))
-	}
 	return errors.Join(failures...)
-}
-
-// runFiles is apart from the turns, since it runs commands and starts its own servers.
-func runFiles(ctx context.Context, opts options, config system.Config) error {
-	fmt.Fprintln(os.Stderr, files.Name)
-	result, err := files.Measure(ctx, config, opts.Seed, opts.FileBytes)
-	if err != nil {
-		return fmt.Errorf("firehose failed %s: %w", files.Name, err)
-	}
-	fmt.Print("\n" + result.Markdown())
-	return nil
 }

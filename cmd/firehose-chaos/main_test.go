@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"firehose/cmd/firehose-bench/loopback"
 	"firehose/cmd/firehose-chaos/fault"
 	"firehose/cmd/firehose-chaos/rig"
 )
@@ -18,7 +19,7 @@ var shortRun = []string{
 
 func need(t *testing.T, program string) {
 	t.Helper()
-	if _, err := rig.Find(program); err != nil && os.Getenv("CI") == "true" {
+	if _, err := loopback.Find(program); err != nil && os.Getenv("CI") == "true" {
 		t.Fatal(err)
 	} else if err != nil {
 		t.Skip(err)

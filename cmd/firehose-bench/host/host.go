@@ -1,5 +1,5 @@
-// Package host is what the benchmark needs of the operating system: pinned
-// processes and their accounts, and raw sockets. It works on Linux alone;
+// Package host is what the benchmark needs of the operating system: cores,
+// the accounts of processes, and raw sockets. It works on Linux alone;
 // elsewhere it compiles, and Claim says so.
 package host
 

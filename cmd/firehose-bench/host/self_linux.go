@@ -45,6 +45,9 @@ func Claim() (own, servers Core, _ error) {
 	return cores[1], cores[0], nil
 }
 
+// PinThread binds the calling thread to some cores.
+func PinThread(cores ...Core) error { return pin(0, cores...) }
+
 // pin binds a thread to some cores. Thread 0 is the caller's.
 func pin(thread int, cores ...Core) error {
 	var set unix.CPUSet

@@ -5,7 +5,6 @@ package host
 import (
 	"errors"
 	"net/netip"
-	"os/exec"
 	"time"
 )
 
@@ -20,20 +19,11 @@ func OwnCPU() time.Duration { return 0 }
 // Sleep needs Linux.
 func Sleep(time.Duration) {}
 
-// Process needs Linux.
-type Process struct{}
-
-// Start needs Linux.
-func Start(*exec.Cmd, ...Core) (*Process, error) { return nil, errNeedsLinux }
-
-// Exited needs Linux.
-func (*Process) Exited() bool { return true }
-
-// Stop needs Linux.
-func (*Process) Stop() {}
+// PinThread needs Linux.
+func PinThread(...Core) error { return errNeedsLinux }
 
 // UsageOf needs Linux.
-func UsageOf([]*Process) (Usage, error) { return Usage{}, errNeedsLinux }
+func UsageOf(...int) (Usage, error) { return Usage{}, errNeedsLinux }
 
 // Poller needs Linux.
 type Poller struct{}

@@ -49,6 +49,7 @@ var sections = []struct {
 	{"Real-shaped: forms and transports", formRows(), Results.ownTable},
 	{"Real-shaped: selecting", selectorRows(), Results.ownTable},
 	{"Real-shaped: ingest and the log", storageRows(), Results.ownTable},
+	{"Files", fileRows, Results.ownTable},
 }
 
 // Markdown returns the tables that have something in them.
@@ -106,7 +107,7 @@ func (r Results) ownTable(title string, rows []row) string {
 func (r Results) cpuTable() string {
 	var lines [][]string
 	for _, each := range workload.All {
-		if r.ran(each.Name) && each.Name != workload.Idle && (each.Group != workload.Social || each.Name == workload.FanOut) {
+		if slices.ContainsFunc(system.Names, func(on system.Name) bool { return cpuCell(r.of(each.Name, on)) != absent }) {
 			lines = append(lines, r.acrossSystems(string(each.Name), func(on system.Name) string { return cpuCell(r.of(each.Name, on)) }))
 		}
 	}

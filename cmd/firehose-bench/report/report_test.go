@@ -86,3 +86,20 @@ func TestRulesAreComparedWithTheirBaselines(t *testing.T) {
 		"| 10.0 | 6.25 | 1.60x | ≤ 2x | yes |",
 		"| 50.0k | 125k | 0.40x | ≥ 0.5x | **no** |")
 }
+
+func TestEachCommandIsHeldToHalfOfRawHTTP(t *testing.T) {
+	expect(t, Results{
+		{workload.FilesRaw, system.Firehose}:      {{Files: workload.FilesResult{Publish: 40}}},
+		{workload.FilesCommands, system.Firehose}: {{Files: workload.FilesResult{Publish: 20, Tail: 100, RawTail: 300}}},
+	},
+		"| 20.0 | 40.0 | 0.50x | ≥ 0.5x | yes |",
+		"| 100 | 300 | 0.33x | ≥ 0.5x | **no** |")
+}
+
+func TestEveryWorkloadHasARow(t *testing.T) {
+	for _, each := range workload.All {
+		if Summary(each.Name, workload.Result{}) == "" {
+			t.Errorf("%s has none", each.Name)
+		}
+	}
+}

@@ -173,3 +173,15 @@ var socialRows = []row{
 	{title: "Posts/s, each sent to 20 homes", workload: workload.SocialRates, figure: func(r workload.Result) float64 { return r.Social.Posts }},
 	{title: "Home pages of 30/s", workload: workload.SocialRates, figure: func(r workload.Result) float64 { return r.Social.Reads }},
 }
+
+var fileRows = []row{
+	{
+		title: "`publish`, MB/s: against raw HTTP", workload: workload.FilesCommands, baseline: workload.FilesRaw,
+		figure: func(r workload.Result) float64 { return r.Files.Publish }, targets: []target{timesBaseline(atLeast(0.5))},
+	},
+	{
+		title: "`tail --out` of half of that, MB/s: against raw HTTP, not synced", workload: workload.FilesCommands,
+		figure:  func(r workload.Result) float64 { return r.Files.Tail },
+		against: func(r workload.Result) float64 { return r.Files.RawTail }, targets: []target{timesBaseline(atLeast(0.5))},
+	},
+}

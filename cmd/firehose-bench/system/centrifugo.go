@@ -10,6 +10,7 @@ import (
 	"github.com/golang-jwt/jwt/v5"
 
 	"firehose/cmd/firehose-bench/corpus"
+	"firehose/cmd/firehose-bench/loopback"
 )
 
 type centrifugo struct {
@@ -32,14 +33,12 @@ func startCentrifugo(ctx context.Context, site *site) (c centrifugo, err error) 
 	if err := c.startRedis(ctx); err != nil {
 		return c, err
 	}
-	config, err := c.writeConfig("centrifugo.json")
-	if err != nil {
-		return c, err
-	}
-	server := command(ctx, c.Config.Centrifugo, "--config", config)
-	// Collecting less often is worth much throughput to it.
-	server.Env = append(server.Env, "GOGC=400")
-	return c, c.launch(ctx, server, listening(c.Address))
+	c.Address = loopback.FreeAddress()
+	return c, c.launchPeer(ctx, "centrifugo.json", &loopback.Process{
+		Program: c.Config.Centrifugo, Args: []string{"--config", "centrifugo.json"}, Ready: loopback.Listening(c.Address),
+		// Collecting less often is worth much throughput to it.
+		Env: []string{"GOGC=400"},
+	})
 }
 
 func (c centrifugo) Subscribe(keyword string) Request {

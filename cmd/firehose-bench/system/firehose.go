@@ -1,86 +1,77 @@
 package system
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"path/filepath"
 
 	"firehose/cmd/firehose-bench/corpus"
-	"firehose/cmd/firehose-bench/host"
+	"firehose/cmd/firehose-bench/loopback"
 )
 
 // FirehoseServer is our own system, driven as a user would: by its binary and HTTP.
 type FirehoseServer struct {
 	*site
-	token Token
-	// reading is the node that has the readers, which is the last process.
-	reading netip.AddrPort
-	// metrics is that node's, and is valid if Config.Inspect is set.
-	metrics netip.AddrPort
+	// Reading is the node that has the readers.
+	Reading *loopback.Node
+	token   Token
 }
 
-const ingestTarget = "/v1/ingest"
+// FirehoseTarget is the stream of all statuses.
+const FirehoseTarget = "/1.1/statuses/firehose.json"
+
+// FilterTarget lacks only a query.
+const FilterTarget = "/1.1/statuses/filter.json?"
 
 // Token is a JWT.
 type Token string
 
 func startFirehose(ctx context.Context, site *site) (*FirehoseServer, error) {
-	if !site.Config.PrivateRedis {
-		if err := site.startRedis(ctx); err != nil {
+	f := &FirehoseServer{site: site}
+	if !f.Config.PrivateRedis {
+		if err := f.startRedis(ctx); err != nil {
 			return nil, err
 		}
 	}
-	f := &FirehoseServer{site: site, reading: site.Address}
-	if f.Config.Inspect {
-		f.metrics = f.takeAddress()
+	err := f.addNode(ctx)
+	if err != nil {
+		return nil, err
 	}
-	if f.Config.Follower {
-		f.reading = f.takeAddress()
-		if err := f.serve(ctx, f.Address); err != nil {
+	if f.Address = f.Reading.Address; f.Config.Follower {
+		if err := f.addNode(ctx); err != nil {
 			return nil, err
 		}
 	}
-	err := f.serve(ctx, f.reading)
-	if err == nil {
-		f.token, err = f.CreateToken(ctx, "bench", "firehose,publish")
-	}
+	f.token, err = f.CreateToken(ctx, "bench", "firehose,publish")
 	return f, err
 }
 
-func (f *FirehoseServer) serve(ctx context.Context, address netip.AddrPort) error {
-	arguments := append([]string{"serve", "--listen", address.String(), f.storageFlag()}, f.Config.Flags...)
-	if f.Config.Inspect && address == f.reading {
-		arguments = append(arguments, "--metrics-listen", f.metrics.String())
+func (f *FirehoseServer) addNode(ctx context.Context) (err error) {
+	if f.Reading, err = f.Node(ctx, f.Certificate, append([]string{f.storageFlag()}, f.Config.Flags...)...); err == nil {
+		f.processes = append(f.processes, &f.Reading.Process)
 	}
-	if f.Config.TLS {
-		arguments = append(arguments, "--tls-cert", f.Certificate, "--tls-key", f.Key)
-	}
-	return f.launch(ctx, command(ctx, f.Config.Firehose, arguments...), answering(Request{Address: address, Target: "/readyz", TLS: f.trust}))
+	return err
 }
 
 func (f *FirehoseServer) storageFlag() string {
 	if f.Config.PrivateRedis {
 		return "--data=" + filepath.Join(f.Dir, "data")
 	}
-	return "--redis=redis://" + f.Redis.String()
+	return "--redis=redis://" + f.Store.Address.String()
 }
 
 // CreateToken issues a token that has no cap on connections.
 func (f *FirehoseServer) CreateToken(ctx context.Context, name, scopes string) (Token, error) {
-	create := command(ctx, f.Config.Firehose,
-		"token", "create", f.storageFlag(), "--name", name, "--scope", scopes, "--max-connections", "0")
-	var complaint bytes.Buffer
-	create.Stderr = &complaint
-	token, err := create.Output()
-	if err != nil {
-		return "", unexpected("firehose token create: "+err.Error(), complaint.Bytes())
-	}
-	return Token(bytes.TrimSpace(token)), nil
+	token, err := f.Site.CreateToken(ctx, name, scopes, f.storageFlag())
+	return Token(token), err
+}
+
+// Client runs a command that talks to the server, such as publish, and returns its summary.
+func (f *FirehoseServer) Client(ctx context.Context, args ...string) (string, error) {
+	return f.Run(ctx, append(args, "--url", "http://"+f.Address.String(), "--token", string(f.token), "--retry-for", "10s")...)
 }
 
 func (f *FirehoseServer) request(token Token, target, header string) Request {
@@ -89,13 +80,8 @@ func (f *FirehoseServer) request(token Token, target, header string) Request {
 
 func (f *FirehoseServer) stream(target, header string) Request {
 	request := f.request(f.token, target, header)
-	request.Address = f.reading
+	request.Address = f.Reading.Address
 	return request
-}
-
-// ReadingUsage covers only the node that has the readers.
-func (f *FirehoseServer) ReadingUsage() (host.Usage, error) {
-	return host.UsageOf(f.processes[len(f.processes)-1:])
 }
 
 // Events returns the request for a stream as SSE.
@@ -107,9 +93,9 @@ func (f *FirehoseServer) Lines(target string) Request { return f.stream(target, 
 // Subscribe implements Server.
 func (f *FirehoseServer) Subscribe(keyword string) Request {
 	if keyword == "" {
-		return f.Events("/1.1/statuses/firehose.json")
+		return f.Events(FirehoseTarget)
 	}
-	return f.Events("/1.1/statuses/filter.json?track=" + url.QueryEscape(keyword))
+	return f.Events(FilterTarget + "track=" + url.QueryEscape(keyword))
 }
 
 // Resume implements Resumer.
@@ -126,7 +112,18 @@ func (*FirehoseServer) Greeting() string { return `"checkpoint":` }
 // Publisher implements Server.
 func (f *FirehoseServer) Publisher(ctx context.Context, statuses *corpus.Corpus) (Publisher, error) {
 	conn, err := dial(ctx, f.Address, f.trust)
-	return &ingester{conn: conn, request: f.request(f.token, ingestTarget, ""), statuses: statuses}, err
+	return &ingester{conn: conn, request: f.ingestRequest(), statuses: statuses}, err
+}
+
+func (f *FirehoseServer) ingestRequest() Request { return f.request(f.token, "/v1/ingest", "") }
+
+// Ingest sends lines on a connection of their own, and checks that all were taken.
+func (f *FirehoseServer) Ingest(ctx context.Context, lines []byte, want Receipt) error {
+	reply, err := call(ctx, http.MethodPost, f.ingestRequest(), lines)
+	if err != nil {
+		return err
+	}
+	return want.check(reply)
 }
 
 type ingester struct {
@@ -138,7 +135,7 @@ type ingester struct {
 
 func (p *ingester) Publish(first, end int) error {
 	p.body = p.body[:0]
-	want := receipt{Accepted: end - first}
+	want := Receipt{Accepted: end - first}
 	for seq := first; seq < end; seq++ {
 		p.body = append(p.statuses.Append(p.body, seq), '\n')
 		if p.statuses.DeleteFollows(seq) {
@@ -153,11 +150,11 @@ func (p *ingester) Publish(first, end int) error {
 	return want.check(reply)
 }
 
-// receipt is what ingest should say that it took.
-type receipt struct{ Accepted, Deleted int }
+// Receipt is what ingest should say that it took.
+type Receipt struct{ Accepted, Deleted int }
 
-func (want receipt) check(reply []byte) error {
-	var got receipt
+func (want Receipt) check(reply []byte) error {
+	var got Receipt
 	if json.Unmarshal(reply, &got) != nil || got != want {
 		return unexpected(fmt.Sprintf("ingest did not take all of %d statuses and %d deletes", want.Accepted, want.Deleted), reply)
 	}

@@ -26,7 +26,7 @@ type newRule struct {
 
 // SubscribeToRules returns the request for an SSE stream of a token's stored rules.
 func (f *FirehoseServer) SubscribeToRules(token Token) Request {
-	return f.request(token, "/1.1/statuses/filter.json?rules=stored", acceptSSE)
+	return f.request(token, FilterTarget+"rules=stored", acceptSSE)
 }
 
 // AddRules stores rules for a token.

@@ -53,10 +53,8 @@ func (a *App) Home(user string) ([]byte, error) { return a.call(user, http.Metho
 // Graph reaches into the server's Redis, by the keys that docs/social.md lists, for what the API is too slow or too coarse for.
 type Graph struct{ *redis.Client }
 
-// Graph connects to the server's Redis. The caller must close it.
-func (f *FirehoseServer) Graph() Graph {
-	return Graph{redis.NewClient(&redis.Options{Addr: f.Redis.String(), ContextTimeoutEnabled: true})}
-}
+// Graph returns the server's.
+func (f *FirehoseServer) Graph() Graph { return Graph{f.Store.Client} }
 
 func socialKey(name string) string { return "firehose:{0}:social:" + name }
 

@@ -37,6 +37,9 @@ func (r Request) AppendTo(buffer []byte, method string, body []byte) []byte {
 }
 
 const (
+	// maxQuotedBytes caps how much of a reply an error quotes.
+	maxQuotedBytes = 2000
+
 	acceptSSE   = "Accept: text/event-stream\r\n"
 	contentJSON = "Content-Type: application/json\r\n"
 )

@@ -6,11 +6,13 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"time"
 
 	"firehose/cmd/firehose-bench/corpus"
+	"firehose/cmd/firehose-bench/loopback"
 )
 
 const (
@@ -23,7 +25,8 @@ var nginxModulesPath = regexp.MustCompile(`--modules-path=(\S+)`)
 func (c Config) nchanModule(ctx context.Context) (string, error) {
 	path := c.NchanModule
 	if path == "" {
-		build, _ := command(ctx, c.Nginx, "-V").CombinedOutput() // Without output, the module is not found.
+		nginx, _ := loopback.Find(c.Nginx)
+		build, _ := exec.CommandContext(ctx, nginx, "-V").CombinedOutput() // Without output, the module is not found.
 		if match := nginxModulesPath.FindSubmatch(build); match != nil {
 			path = filepath.Join(string(match[1]), "ngx_nchan_module.so")
 		}
@@ -46,14 +49,14 @@ func startNchan(ctx context.Context, site *site, withRedis bool) (n nchan, err e
 			return n, err
 		}
 	}
-	config, err := n.writeConfig("nginx.conf")
-	if err != nil {
-		return n, err
-	}
-	// Only a publication shows that the worker has reached its store.
-	return n, n.launch(ctx, command(ctx, n.Config.Nginx, "-p", n.Dir, "-c", config, "-e", "stderr"), func(ctx context.Context) error {
-		_, err := call(ctx, http.MethodPost, Request{Address: n.Address, Target: nchanPublish + "ready"}, []byte("ready"))
-		return err
+	n.Address = loopback.FreeAddress()
+	return n, n.launchPeer(ctx, "nginx.conf", &loopback.Process{
+		Program: n.Config.Nginx, Args: []string{"-p", n.Dir, "-c", "nginx.conf", "-e", "stderr"},
+		// Only a publication shows that the worker has reached its store.
+		Ready: func(ctx context.Context) error {
+			_, err := call(ctx, http.MethodPost, n.to(nchanPublish+"ready", ""), []byte("ready"))
+			return err
+		},
 	})
 }
 
@@ -126,7 +129,7 @@ const nchanRedisConnections = 50
 
 func (n nchan) router(ctx context.Context, statuses *corpus.Corpus) (Publisher, error) {
 	router := &nchanRouter{nchan: n, statuses: statuses, conns: make([]*connection, 1)}
-	if n.Redis.IsValid() {
+	if n.Store != nil {
 		router.conns = make([]*connection, nchanRedisConnections)
 	}
 	for i := range router.conns {

@@ -1,16 +1,16 @@
 // Package system starts the servers under test, and speaks each one's protocol.
 //
 // Every start is fresh: new processes on free loopback ports, with their files in
-// a temporary folder that Stop removes.
+// a temporary folder that Close removes.
 package system
 
 import (
 	"context"
 	"fmt"
-	"os/exec"
 
 	"firehose/cmd/firehose-bench/corpus"
 	"firehose/cmd/firehose-bench/host"
+	"firehose/cmd/firehose-bench/loopback"
 )
 
 // Name names a system.
@@ -37,7 +37,7 @@ type Server interface {
 	Publisher(ctx context.Context, statuses *corpus.Corpus) (Publisher, error)
 	// Usage covers the server and its Redis.
 	Usage() (host.Usage, error)
-	Stop()
+	Close()
 }
 
 // Resumer is a Server whose readers can go on from where they were.
@@ -77,8 +77,6 @@ type Setup struct {
 	Follower bool
 	// Resumable makes Centrifugo do what firehose always does: check a reader's JWT, and tell it a position to resume from.
 	Resumable bool
-	// Inspect makes firehose serve its metrics and profiles on a second port.
-	Inspect bool
 	// Flags are added to firehose's serve.
 	Flags []string
 }
@@ -104,8 +102,8 @@ func (c Config) Check(ctx context.Context, name Name) error {
 }
 
 func need(program, remedy string) error {
-	if _, err := exec.LookPath(program); err != nil {
-		return fmt.Errorf("%s was not found: %s", program, remedy)
+	if _, err := loopback.Find(program); err != nil {
+		return fmt.Errorf("%w: %s", err, remedy)
 	}
 	return nil
 }
@@ -128,7 +126,7 @@ func (c Config) Start(ctx context.Context, name Name) (Server, error) {
 		err = fmt.Errorf("no system is named %q", name)
 	}
 	if err != nil {
-		site.Stop()
+		site.Close()
 		return nil, err
 	}
 	return server, nil

@@ -33,7 +33,7 @@ const (
 	timedDeletes = 2000
 	deleteBatch  = 100
 
-	needleTarget = filterTarget + "track=" + corpus.Needle
+	needleTarget = system.FilterTarget + "track=" + corpus.Needle
 )
 
 // LogResult holds the figures of a log of some length. The Run beside it is that during replays.
@@ -106,13 +106,12 @@ func (t *trial) measureLog(ctx context.Context, length int) error {
 
 // fill publishes length statuses or, if that is 0, as many as it takes for retention to trim.
 func (t *trial) fill(ctx context.Context, statuses *corpus.Corpus, length int) error {
-	figures, redis := &t.result.Log, t.firehose.Graph()
-	defer redis.Close()
+	figures := &t.result.Log
 	publisher, err := t.server.Publisher(ctx, statuses)
 	if err != nil {
 		return err
 	}
-	before, err := redis.Stored(ctx)
+	before, err := t.firehose.Stored(ctx)
 	now := before
 	for err == nil && !now.Trimmed && (length == 0 || figures.Statuses < length) {
 		start, first := time.Now(), figures.Statuses
@@ -121,7 +120,7 @@ func (t *trial) fill(ctx context.Context, statuses *corpus.Corpus, length int) e
 			return err
 		}
 		figures.Ingest += time.Since(start)
-		now, err = redis.Stored(ctx)
+		now, err = t.firehose.Stored(ctx)
 		figures.StoredBytes = max(figures.StoredBytes, now.Bytes-before.Bytes)
 	}
 	if now.Trimmed && length > 0 {
@@ -133,7 +132,7 @@ func (t *trial) fill(ctx context.Context, statuses *corpus.Corpus, length int) e
 		figures.RawBytes += len(status)
 	}
 	// A rewrite would share the core with whatever is timed first.
-	for ; err == nil && now.Rewriting; now, err = redis.Stored(ctx) {
+	for ; err == nil && now.Rewriting; now, err = t.firehose.Stored(ctx) {
 		time.Sleep(idleSettle)
 	}
 	return err
@@ -194,7 +193,7 @@ func (t *trial) keepDeleting(ctx context.Context, statuses *corpus.Corpus, seqs 
 	defer filtered.Close()
 	start := time.Now()
 	for batch := range slices.Chunk(seqs, deleteBatch) {
-		if err = t.firehose.Delete(ctx, statuses, batch, deleteBatch); err != nil || time.Since(start) >= t.duration {
+		if err = t.firehose.Delete(ctx, statuses, batch); err != nil || time.Since(start) >= t.duration {
 			break
 		}
 	}
@@ -210,13 +209,20 @@ func (t *trial) timeDeletes(ctx context.Context, statuses *corpus.Corpus, seqs [
 		return 0, err
 	}
 	defer filtered.Close()
-	deletes, err := t.firehose.Lines(firehoseTarget).Open(ctx, system.Transport{})
+	deletes, err := t.firehose.Lines(system.FirehoseTarget).Open(ctx, system.Transport{})
 	if err != nil {
 		return 0, err
 	}
 	defer deletes.Close()
 	start := time.Now()
-	group.Go(func() error { return t.firehose.Delete(ctx, statuses, seqs, deleteBatch) })
+	group.Go(func() error {
+		for batch := range slices.Chunk(seqs, deleteBatch) {
+			if err := t.firehose.Delete(ctx, statuses, batch); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
 	group.Go(func() error { return expectDeletes(deletes, statuses, seqs) })
 	err = group.Wait()
 	return float64(len(seqs)) / time.Since(start).Seconds(), err

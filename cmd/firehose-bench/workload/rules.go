@@ -32,7 +32,7 @@ func withoutRules(ctx context.Context, t *trial) error {
 
 func floodRules(count int) func(context.Context, *trial) error {
 	return func(ctx context.Context, t *trial) error {
-		before, err := t.firehose.LiveHeap(ctx)
+		before, err := t.firehose.Reading.LiveHeap(ctx)
 		if err != nil {
 			return err
 		}
@@ -43,7 +43,7 @@ func floodRules(count int) func(context.Context, *trial) error {
 		if t.result.Run, err = t.rig.Flood(ctx, load.Window{Batch: 100, InFlight: 100}, 0); err != nil || t.result.Stalled {
 			return err
 		}
-		after, err := t.firehose.LiveHeap(ctx)
+		after, err := t.firehose.Reading.LiveHeap(ctx)
 		if err != nil {
 			return err
 		}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"slices"
 	"strconv"
 	"sync/atomic"
 	"time"
@@ -54,7 +53,6 @@ type society struct {
 func social(run func(context.Context, *society) error) func(context.Context, *trial) error {
 	return func(ctx context.Context, t *trial) (err error) {
 		s := &society{trial: t, graph: t.firehose.Graph()}
-		defer s.graph.Close()
 		if s.token, err = t.firehose.CreateToken(ctx, "app", "social"); err != nil {
 			return err
 		}
@@ -63,20 +61,6 @@ func social(run func(context.Context, *society) error) func(context.Context, *tr
 		}
 		return run(ctx, s)
 	}
-}
-
-// medianTime repeats a call for a duration, and at least some times.
-func medianTime(duration time.Duration, least int, call func() error) (time.Duration, error) {
-	var times []time.Duration
-	for start := time.Now(); len(times) < least || time.Since(start) < duration; {
-		began := time.Now()
-		if err := call(); err != nil {
-			return 0, err
-		}
-		times = append(times, time.Since(began))
-	}
-	slices.Sort(times)
-	return times[len(times)/2], nil
 }
 
 // settle waits until every status has reached its homes.

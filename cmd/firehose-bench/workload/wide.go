@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"firehose/cmd/firehose-bench/corpus"
+	"firehose/cmd/firehose-bench/host"
 	"firehose/cmd/firehose-bench/load"
 	"firehose/cmd/firehose-bench/system"
 )
@@ -87,8 +88,6 @@ func (s Selector) Family() Family {
 	return Family(s.By + "-lot")
 }
 
-const firehoseTarget = "/1.1/statuses/firehose.json"
-
 func wideWorkloads() (all []Workload) {
 	centrifugo := []system.Name{system.Centrifugo}
 	add := func(name Name, with Workload, run func(context.Context, *trial) error) {
@@ -98,7 +97,7 @@ func wideWorkloads() (all []Workload) {
 	secure, durable := system.Setup{TLS: true}, Workload{setup: system.Setup{PrivateRedis: true}}
 	flooded, packed := flood(broadcastWindow), system.Transport{Gzip: true}
 	for _, readers := range []int{FewReaders, ManyReaders} {
-		add(Lines.At(readers), Workload{}, inLines(readers, firehoseTarget, false))
+		add(Lines.At(readers), Workload{}, inLines(readers, system.FirehoseTarget, false))
 		add(V2.At(readers), Workload{}, inLines(readers, "/2/tweets/firehose/stream", true))
 		add(SSE.At(readers), Workload{}, inEvents(readers, system.Transport{}, flooded))
 		add(Gzip.At(readers), Workload{}, inEvents(readers, packed, flooded))
@@ -172,7 +171,7 @@ func (s Selector) flood(count int) func(context.Context, *trial) error {
 func (s Selector) streams(t *trial, count int) (streams []load.Stream) {
 	if s.By != sample {
 		for _, filter := range t.real().Filters(s.By, count, s.Percent) {
-			streams = append(streams, load.Stream{Request: t.firehose.Events(filterTarget + filter.Query), Owed: filter.Matches})
+			streams = append(streams, load.Stream{Request: t.firehose.Events(system.FilterTarget + filter.Query), Owed: filter.Matches})
 		}
 		return streams
 	}
@@ -185,15 +184,13 @@ func (s Selector) streams(t *trial, count int) (streams []load.Stream) {
 	return streams
 }
 
-const filterTarget = "/1.1/statuses/filter.json?"
-
 // followed is flood on a follower, whose own share of the work is noted.
 func followed(s Selector, count int) func(context.Context, *trial) error {
 	return func(ctx context.Context, t *trial) error {
 		return t.driveReal(ctx, s.streams(t, count), func(ctx context.Context, rig *load.Rig, duration time.Duration, warmUp bool) (load.Run, error) {
-			before, beforeErr := t.firehose.ReadingUsage()
+			before, beforeErr := host.UsageOf(t.firehose.Reading.ID())
 			run, err := flood(broadcastWindow)(ctx, rig, duration, warmUp)
-			after, afterErr := t.firehose.ReadingUsage()
+			after, afterErr := host.UsageOf(t.firehose.Reading.ID())
 			t.result.FollowerCPU = after.CPU - before.CPU
 			return run, errors.Join(err, beforeErr, afterErr)
 		})

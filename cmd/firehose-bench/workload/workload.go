@@ -51,6 +51,12 @@ const (
 	SocialRates  Name = "social-rates"
 )
 
+// The workloads of publish and tail, and their baseline.
+const (
+	FilesRaw      Name = "files-raw"
+	FilesCommands Name = "files-commands"
+)
+
 // Group names some workloads.
 type Group string
 
@@ -60,10 +66,11 @@ const (
 	Rules  Group = "rules"
 	Social Group = "social"
 	Wide   Group = "wide"
+	Files  Group = "files"
 )
 
 // Groups lists them.
-var Groups = []Group{Peers, Rules, Social, Wide}
+var Groups = []Group{Peers, Rules, Social, Wide, Files}
 
 // Workload is one kind of load.
 type Workload struct {
@@ -108,6 +115,8 @@ var All = append([]Workload{
 	{Name: FanOut, Group: Social, run: social(fanOut)},
 	{Name: SerialFanOut, Group: Social, run: social(serialFanOut)},
 	{Name: SocialRates, Group: Social, run: social(rates)},
+	{Name: FilesRaw, Group: Files, Once: true, run: ingestFile},
+	{Name: FilesCommands, Group: Files, Once: true, run: publishAndTail},
 }, wideWorkloads()...)
 
 // Result is one measurement.
@@ -119,6 +128,7 @@ type Result struct {
 	FollowerCPU time.Duration
 	Social      SocialResult
 	Log         LogResult
+	Files       FilesResult
 	Faults      check.Faults
 	// Err is why the measurement has no figures.
 	Err error
@@ -131,6 +141,8 @@ func (r Result) Sound() bool { return r.Err == nil && !r.Stalled && r.Faults == 
 type Bench struct {
 	// LogStatuses is the length of the long log, or 0 for as many as retention keeps.
 	LogStatuses int
+	// FileBytes is about the size of the file that is published.
+	FileBytes int
 
 	config   system.Config
 	duration time.Duration
@@ -170,12 +182,11 @@ func (b *Bench) Measure(ctx context.Context, workload Workload, name system.Name
 
 	config := b.config
 	config.Setup = workload.setup
-	config.Inspect = workload.Group == Rules || profilePath != ""
 	server, err := config.Start(ctx, name)
 	if err != nil {
 		return Result{Err: err}
 	}
-	defer server.Stop()
+	defer server.Close()
 
 	t := &trial{Bench: b, server: server, profilePath: profilePath}
 	t.firehose, _ = server.(*system.FirehoseServer)
@@ -258,7 +269,24 @@ func (t *trial) drive(ctx context.Context, apply driver) (err error) {
 func (t *trial) profiled(ctx context.Context, work func() error) error {
 	var profiler errgroup.Group
 	if t.firehose != nil && t.profilePath != "" {
-		profiler.Go(func() error { return t.firehose.SaveProfile(ctx, t.profilePath, t.duration) })
+		profiler.Go(func() error { return t.firehose.Reading.SaveProfile(ctx, t.profilePath, t.duration) })
 	}
 	return errors.Join(work(), profiler.Wait())
+}
+
+// medianTime repeats a call for a duration, and at least some times.
+func medianTime(duration time.Duration, least int, call func() error) (time.Duration, error) {
+	var times []time.Duration
+	for start := time.Now(); len(times) < least || time.Since(start) < duration; {
+		began := time.Now()
+		if err := call(); err != nil {
+			return 0, err
+		}
+		times = append(times, time.Since(began))
+	}
+	return median(times), nil
+}
+
+func median(times []time.Duration) time.Duration {
+	return slices.Sorted(slices.Values(times))[len(times)/2]
 }

@@ -10,7 +10,6 @@ import (
 )
 
 const (
-	heapBytes     = "go_memstats_heap_alloc_bytes"
 	residentBytes = "process_resident_memory_bytes"
 	openStreams   = "firehose_connections"
 	streamsBehind = "firehose_connections_behind"
@@ -21,12 +20,8 @@ const (
 // metric sums a series over the nodes.
 func (t *trial) metric(name string) (sum float64) {
 	for _, node := range t.nodes {
-		metrics, err := node.Metrics(t.ctx)
+		value, err := node.Metric(t.ctx, name)
 		t.must(err)
-		value, ok := metrics[name]
-		if !ok {
-			t.must(fmt.Errorf("the node has no metric %s", name))
-		}
 		sum += value
 	}
 	return sum
@@ -39,11 +34,13 @@ func (t *trial) usedMemory(server *rig.Redis) int {
 }
 
 // heap returns the MiB that the nodes hold, without their garbage.
-func (t *trial) heap() float64 {
+func (t *trial) heap() (sum float64) {
 	for _, node := range t.nodes {
-		t.must(node.Collect(t.ctx))
+		held, err := node.LiveHeap(t.ctx)
+		t.must(err)
+		sum += held / mebibyte
 	}
-	return t.metric(heapBytes) / mebibyte
+	return sum
 }
 
 // delays returns how long the events made in a period took to reach the steady readers.

@@ -1,10 +1,12 @@
 package fault
 
 import (
+	"context"
 	"slices"
 	"strings"
 	"time"
 
+	"firehose/cmd/firehose-bench/loopback"
 	"firehose/cmd/firehose-chaos/load"
 )
 
@@ -45,8 +47,11 @@ func shardCount(t *trial) {
 	t.redis()
 	t.serve(2, "--shards", "4")
 	t.begin(usualTraffic)
+	// A node that is not refused would serve for ever.
+	ctx, cancel := context.WithTimeout(t.ctx, loopback.Patience)
+	defer cancel()
 	for _, count := range []string{"1", "8"} {
-		_, err := t.rig.Firehose(t.ctx, slices.Concat([]string{"serve", "--listen", "127.0.0.1:0", "--shards", count}, t.store)...)
+		_, err := t.rig.Run(ctx, slices.Concat([]string{"serve", "--listen", "127.0.0.1:0", "--shards", count}, t.store)...)
 		t.expect(err != nil && strings.Contains(err.Error(), "--shards 4"), "a node with %s shards was not told to use 4: %v", count, err)
 	}
 	t.flow()

@@ -18,7 +18,7 @@ func (t *trial) awaitOutage() {
 	})
 	t.figure("streams told in %.1f s", time.Since(started).Seconds())
 	t.awaitRefusal("storage_unavailable")
-	t.expect(!t.nodes[0].Ready(t.ctx), "a node is ready without storage")
+	t.expect(t.nodes[0].Ready(t.ctx) != nil, "a node is ready without storage")
 }
 
 // restart kills a server and starts it again, once its absence has been noticed.

@@ -73,14 +73,12 @@ func (r Result) Passed() bool { return r.Held() && len(r.Failures) == 0 }
 // Run runs the fault against a server binary, and leaves no process behind.
 func (f Fault) Run(ctx context.Context, binary string, options Options) Result {
 	result := Result{Name: f.Name}
-	t := &trial{Options: options, ctx: ctx, result: &result}
+	t := &trial{Options: options, ctx: ctx, result: &result, rig: rig.New(filepath.Join(options.Dir, filepath.Base(binary)+"."+f.Name), binary)}
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		var err error
-		t.rig, err = rig.New(filepath.Join(options.Dir, filepath.Base(binary)+"."+f.Name), binary)
 		defer t.close()
-		t.must(err)
+		t.must(os.MkdirAll(t.rig.Dir, 0o700))
 		f.run(t)
 		t.judge(f.loss)
 	}()

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"time"
 
+	"firehose/cmd/firehose-bench/loopback"
 	"firehose/cmd/firehose-chaos/check"
 	"firehose/cmd/firehose-chaos/load"
 	"firehose/cmd/firehose-chaos/rig"
@@ -21,7 +22,7 @@ const (
 
 var usualTraffic = load.Traffic{Rate: 600, Publishers: 3, Topics: 3}
 
-// trial is one fault being run. Like a test, it runs in a goroutine of its own, which must ends.
+// trial is one fault being run. Like a test, it has a goroutine of its own, so that a step that fails can end it.
 type trial struct {
 	Options
 	ctx    context.Context
@@ -30,7 +31,7 @@ type trial struct {
 
 	// store holds the flags that name the Redis.
 	store  []string
-	nodes  []*rig.Node
+	nodes  []*loopback.Node
 	crew   *load.Crew
 	tokens int
 	// steady are the readers that stay on a connection for as long as it lasts.
@@ -56,10 +57,10 @@ func (t *trial) figure(format string, values ...any) {
 	t.result.Figures = append(t.result.Figures, fmt.Sprintf(format, values...))
 }
 
-func (t *trial) await(what string, holds func() bool) { t.must(rig.Await(t.ctx, what, holds)) }
+func (t *trial) await(what string, holds func() bool) { t.must(loopback.Await(t.ctx, what, holds)) }
 
 func (t *trial) sleep(duration time.Duration) {
-	rig.Sleep(t.ctx, duration)
+	loopback.Sleep(t.ctx, duration)
 	t.must(t.ctx.Err())
 }
 
@@ -79,7 +80,7 @@ func (t *trial) use(url string) { t.store = []string{"--redis", url} }
 // serve starts nodes. Their heartbeat is quick, since checkpoints show when a reader is level.
 func (t *trial) serve(count int, flags ...string) {
 	for range count {
-		node, err := t.rig.Node(t.ctx, slices.Concat(t.store, []string{"--heartbeat", "200ms"}, flags)...)
+		node, err := t.rig.Node(t.ctx, nil, slices.Concat(t.store, []string{"--heartbeat", "200ms"}, flags)...)
 		t.must(err)
 		t.nodes = append(t.nodes, node)
 	}
@@ -87,9 +88,7 @@ func (t *trial) serve(count int, flags ...string) {
 
 func (t *trial) newToken() string {
 	t.tokens++
-	token, err := t.rig.Firehose(t.ctx, append([]string{
-		"token", "create", "--name", "crew" + strconv.Itoa(t.tokens), "--scope", "firehose,publish,admin", "--max-connections", "0",
-	}, t.store...)...)
+	token, err := t.rig.CreateToken(t.ctx, "crew"+strconv.Itoa(t.tokens), "firehose,publish,admin", t.store...)
 	t.must(err)
 	return token
 }
@@ -98,7 +97,7 @@ func (t *trial) newToken() string {
 func (t *trial) hire(hosts ...string) {
 	if len(hosts) == 0 {
 		for _, node := range t.nodes {
-			hosts = append(hosts, node.Address)
+			hosts = append(hosts, node.Address.String())
 		}
 	}
 	var err error

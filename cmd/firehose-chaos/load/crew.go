@@ -15,8 +15,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"firehose/cmd/firehose-bench/loopback"
 	"firehose/cmd/firehose-chaos/check"
-	"firehose/cmd/firehose-chaos/rig"
 	"firehose/storage"
 )
 
@@ -138,7 +138,7 @@ func (c *Crew) replyOf(response *http.Response) (reply Reply, err error) {
 func (c *Crew) Try(r Request) (Reply, error) { return c.try(c.newDice(), r) }
 
 func (c *Crew) try(dice *rand.Rand, r Request) (Reply, error) {
-	ctx, cancel := context.WithTimeout(c.ctx, rig.Patience)
+	ctx, cancel := context.WithTimeout(c.ctx, loopback.Patience)
 	defer cancel()
 	response, err := c.send(ctx, dice, r)
 	if err != nil {
@@ -155,7 +155,7 @@ func (c *Crew) insist(dice *rand.Rand, r Request, statuses ...int) (Reply, error
 		if err == nil && slices.Contains(statuses, reply.Status) {
 			return reply, nil
 		}
-		if time.Since(started) > rig.Patience || !rig.Sleep(c.ctx, retryPause) {
+		if time.Since(started) > loopback.Patience || !loopback.Sleep(c.ctx, retryPause) {
 			if err == nil {
 				err = fmt.Errorf("%d %.200s", reply.Status, reply.Body)
 			}
@@ -191,7 +191,7 @@ func (c *Crew) write(every time.Duration, step func() error) {
 	c.writing.Add(1)
 	c.writers.Go(func() {
 		defer c.writing.Add(-1)
-		for !c.quiet.Load() && rig.Sleep(c.ctx, every) {
+		for !c.quiet.Load() && loopback.Sleep(c.ctx, every) {
 			if err := step(); err != nil {
 				c.surprise("%v", err)
 			}
@@ -202,7 +202,7 @@ func (c *Crew) write(every time.Duration, step func() error) {
 // Quiet stops the writers, once all that they have sent is acknowledged.
 func (c *Crew) Quiet() error {
 	c.quiet.Store(true)
-	return rig.Await(c.ctx, "all that was sent is acknowledged", func() bool { return c.writing.Load() == 0 })
+	return loopback.Await(c.ctx, "all that was sent is acknowledged", func() bool { return c.writing.Load() == 0 })
 }
 
 // AwaitLevel waits until some readers have reached the head as it is now.
@@ -212,7 +212,7 @@ func (c *Crew) AwaitLevel(readers []*Reader) error {
 		return err
 	}
 	for _, reader := range readers {
-		if err := rig.Await(c.ctx, reader.Name+" is level", func() bool { return reader.Reached(head) }); err != nil {
+		if err := loopback.Await(c.ctx, reader.Name+" is level", func() bool { return reader.Reached(head) }); err != nil {
 			return err
 		}
 	}

@@ -13,8 +13,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"firehose/cmd/firehose-bench/loopback"
 	"firehose/cmd/firehose-chaos/check"
-	"firehose/cmd/firehose-chaos/rig"
 	"firehose/storage"
 	"firehose/stream/client"
 )
@@ -98,7 +98,7 @@ func (r *Reader) record(ctx context.Context, message string) error {
 
 // Audit replays all that the log holds.
 func (c *Crew) Audit() (check.Audit, error) {
-	ctx, cancel := context.WithTimeout(c.ctx, rig.Patience)
+	ctx, cancel := context.WithTimeout(c.ctx, loopback.Patience)
 	defer cancel()
 	request := Request{Method: http.MethodGet, Path: FirehosePath + "?cursor=oldest&live=false&deletes=all&on_gap=skip"}
 	for dice := c.newDice(); ; {
@@ -120,7 +120,7 @@ func (c *Crew) Audit() (check.Audit, error) {
 		if auditor.notes.Disconnects[CodeFinished] > 0 {
 			return audit, nil
 		}
-		if !rig.Sleep(ctx, retryPause) {
+		if !loopback.Sleep(ctx, retryPause) {
 			return audit, fmt.Errorf("replay the whole log: %w", ctx.Err())
 		}
 	}

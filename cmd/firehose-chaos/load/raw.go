@@ -7,7 +7,7 @@ import (
 	"net/http"
 	"time"
 
-	"firehose/cmd/firehose-chaos/rig"
+	"firehose/cmd/firehose-bench/loopback"
 )
 
 // smallWindow keeps the kernel from reading much on behalf of a client that does not.
@@ -53,11 +53,11 @@ func (c *Crew) Trickle(prompt, slow string, pause time.Duration) (status int, er
 	defer conn.Close()
 	c.readers.Go(func() {
 		_, err := conn.Write([]byte(prompt))
-		for i := 0; err == nil && i < len(slow) && rig.Sleep(c.ctx, pause); i++ {
+		for i := 0; err == nil && i < len(slow) && loopback.Sleep(c.ctx, pause); i++ {
 			_, err = conn.Write([]byte{slow[i]})
 		}
 	})
-	if err := conn.SetReadDeadline(time.Now().Add(rig.Patience)); err != nil {
+	if err := conn.SetReadDeadline(time.Now().Add(loopback.Patience)); err != nil {
 		return 0, err
 	}
 	if response, err := http.ReadResponse(bufio.NewReader(conn), nil); err == nil {

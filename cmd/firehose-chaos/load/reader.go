@@ -11,8 +11,8 @@ import (
 	"sync"
 	"time"
 
+	"firehose/cmd/firehose-bench/loopback"
 	"firehose/cmd/firehose-chaos/check"
-	"firehose/cmd/firehose-chaos/rig"
 	"firehose/storage"
 )
 
@@ -79,7 +79,7 @@ func (c *Crew) Read(habits Habits) *Reader {
 }
 
 func (r *Reader) run() {
-	for pause := time.Duration(0); rig.Sleep(r.crew.ctx, pause); {
+	for pause := time.Duration(0); loopback.Sleep(r.crew.ctx, pause); {
 		ctx, hangUp := context.WithCancel(r.crew.ctx)
 		r.mu.Lock()
 		back, request := r.back, r.request()

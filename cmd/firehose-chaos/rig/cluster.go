@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"firehose/cmd/firehose-bench/loopback"
 )
 
 const (
@@ -26,7 +28,7 @@ type Cluster struct {
 func (r *Rig) Cluster(ctx context.Context) (*Cluster, error) {
 	c := &Cluster{ids: make(map[*Redis]string)}
 	for i := range 2 * clusterPrimaries {
-		bus := freePort()
+		bus := portOf(loopback.FreeAddress())
 		server, err := r.Redis(ctx, "cluster-enabled yes", "cluster-port "+bus, "cluster-node-timeout 2000",
 			"cluster-replica-validity-factor 0", "cluster-allow-replica-migration no")
 		if err != nil {
@@ -39,7 +41,7 @@ func (r *Rig) Cluster(ctx context.Context) (*Cluster, error) {
 			err = errors.Join(err, server.Client.ClusterAddSlotsRange(ctx, i*slotCount/clusterPrimaries, (i+1)*slotCount/clusterPrimaries-1).Err())
 		}
 		for _, earlier := range c.Servers[:i] {
-			err = errors.Join(err, earlier.Client.Do(ctx, "CLUSTER", "MEET", loopback, server.Port, bus).Err())
+			err = errors.Join(err, earlier.Client.Do(ctx, "CLUSTER", "MEET", loopback.Host, portOf(server.Address), bus).Err())
 		}
 		if err != nil {
 			return nil, fmt.Errorf("form the Cluster: %w", err)
@@ -47,7 +49,7 @@ func (r *Rig) Cluster(ctx context.Context) (*Cluster, error) {
 	}
 	for i, replica := range c.Servers[clusterPrimaries:] {
 		primary := c.Servers[i]
-		err := Await(ctx, "a replica follows its primary", func() bool {
+		err := loopback.Await(ctx, "a replica follows its primary", func() bool {
 			return replica.Follows(ctx, primary) || replica.Client.ClusterReplicate(ctx, c.ids[primary]).Err() == nil
 		})
 		if err != nil {
@@ -59,7 +61,7 @@ func (r *Rig) Cluster(ctx context.Context) (*Cluster, error) {
 
 // AwaitHealth waits until all slots are served and every primary has its replica.
 func (c *Cluster) AwaitHealth(ctx context.Context) error {
-	return Await(ctx, "the Cluster is healthy", func() bool {
+	return loopback.Await(ctx, "the Cluster is healthy", func() bool {
 		return all(c.Servers, func(s *Redis) bool {
 			nodes := s.Client.ClusterNodes(ctx).Val()
 			return strings.Contains(s.Client.ClusterInfo(ctx).Val(), "cluster_state:ok") &&
@@ -106,12 +108,12 @@ func (c *Cluster) Migrate(ctx context.Context, shard int) (moved int, err error)
 		return on.Client.Do(ctx, "CLUSTER", "SETSLOT", slot, state, c.ids[other]).Err()
 	}
 	err = errors.Join(setSlot(to, "IMPORTING", from), setSlot(from, "MIGRATING", to))
-	for ; err == nil && Sleep(ctx, keyPause); moved++ {
+	for ; err == nil && loopback.Sleep(ctx, keyPause); moved++ {
 		var keys []string
 		if keys, err = from.Client.ClusterGetKeysInSlot(ctx, slot, 1).Result(); len(keys) == 0 {
 			return moved, errors.Join(err, setSlot(to, "NODE", to), setSlot(from, "NODE", to))
 		}
-		err = from.Client.Migrate(ctx, loopback, to.Port, keys[0], 0, Patience).Err()
+		err = from.Client.Migrate(ctx, loopback.Host, portOf(to.Address), keys[0], 0, loopback.Patience).Err()
 	}
 	return moved, errors.Join(err, ctx.Err())
 }

@@ -6,6 +6,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"firehose/cmd/firehose-bench/loopback"
 )
 
 // nginxConfig sets where nginx keeps its files, and leaves buffering and all else about proxying as it comes.
@@ -29,8 +31,8 @@ http {
 `
 
 // Nginx starts a proxy in front of some nodes, and returns its address.
-func (r *Rig) Nginx(ctx context.Context, nodes []*Node) (string, error) {
-	dir, err := r.home("nginx")
+func (r *Rig) Nginx(ctx context.Context, nodes []*loopback.Node) (string, error) {
+	dir, err := r.Home("nginx")
 	if err != nil {
 		return "", err
 	}
@@ -39,12 +41,11 @@ func (r *Rig) Nginx(ctx context.Context, nodes []*Node) (string, error) {
 		// By default a node that refused once is shunned for 10 s, which outlasts the other two's restarts.
 		fmt.Fprintf(&upstreams, "server %s max_fails=0; ", node.Address)
 	}
-	listen, file := address(freePort()), filepath.Join(dir, "nginx.conf")
+	listen, file := loopback.FreeAddress().String(), filepath.Join(dir, "nginx.conf")
 	if err := os.WriteFile(file, fmt.Appendf(nil, nginxConfig, &upstreams, listen), 0o600); err != nil {
 		return "", err
 	}
-	return listen, r.launch(ctx, &Process{
-		dir: dir, program: "nginx", args: []string{"-p", dir, "-c", file, "-e", "stderr"},
-		ready: (&Node{Address: listen}).Ready,
+	return listen, r.Launch(ctx, &loopback.Process{
+		Dir: dir, Program: "nginx", Args: []string{"-p", dir, "-c", file, "-e", "stderr"}, Ready: loopback.Answering("http://"+listen, nil),
 	})
 }

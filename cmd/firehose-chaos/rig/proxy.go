@@ -7,6 +7,8 @@ import (
 
 	"github.com/Shopify/toxiproxy/v2"
 	"github.com/rs/zerolog"
+
+	"firehose/cmd/firehose-bench/loopback"
 )
 
 // Proxy is a toxiproxy in front of a Redis.
@@ -20,9 +22,9 @@ type Toxic struct{ Type, Attributes string }
 
 // Proxy starts one that does no harm yet.
 func (r *Rig) Proxy(server *Redis) (*Proxy, error) {
-	listen := address(freePort())
-	proxy := toxiproxy.NewProxy(toxiproxy.NewServer(toxiproxy.NewMetricsContainer(nil), zerolog.Nop()), "redis", listen, server.Address())
-	r.stops = append(r.stops, proxy.Stop)
+	listen := loopback.FreeAddress().String()
+	proxy := toxiproxy.NewProxy(toxiproxy.NewServer(toxiproxy.NewMetricsContainer(nil), zerolog.Nop()), "redis", listen, server.Address.String())
+	r.OnClose(proxy.Stop)
 	return &Proxy{URL: "redis://" + login + listen, proxy: proxy}, proxy.Start()
 }
 

@@ -3,16 +3,10 @@ package rig
 import (
 	"context"
 	"errors"
-	"os"
-	"path/filepath"
 	"strings"
 
-	"github.com/redis/go-redis/v9"
-	"github.com/redis/go-redis/v9/logging"
+	"firehose/cmd/firehose-bench/loopback"
 )
-
-// Servers die here all the time, and the client would log each refused dial.
-func init() { logging.Disable() }
 
 // User is who nodes log in as. It has only the rights that docs/faults.md gives.
 const User = "firehose"
@@ -24,48 +18,38 @@ const (
 )
 
 // Redis is a redis-server or a Sentinel.
-type Redis struct {
-	Process
-	Port string
-	// Client is the suite's own way in.
-	Client *redis.Client
-}
+type Redis struct{ *loopback.Redis }
 
 // Durable is the configuration of a Redis that loses nothing when it is killed.
 var Durable = []string{"appendonly yes", "appendfsync always"}
 
 // Redis starts a server that keeps nothing on disk, unless its lines of configuration say so.
 func (r *Rig) Redis(ctx context.Context, config ...string) (*Redis, error) {
-	return r.redis(ctx, "redis", append([]string{`save ""`, "repl-diskless-sync-delay 0", "user " + User + " on >" + password + " " + leastACL}, config...))
+	server, err := r.Site.Redis(ctx, append([]string{`save ""`, "repl-diskless-sync-delay 0", "user " + User + " on >" + password + " " + leastACL}, config...))
+	return &Redis{server}, err
 }
 
-func (r *Rig) redis(ctx context.Context, kind string, config []string, args ...string) (*Redis, error) {
-	dir, err := r.home(kind)
+// SecureRedis starts a durable server that also speaks TLS, and asks for a
+// client certificate there. It returns the flags that use it.
+func (r *Rig) SecureRedis(ctx context.Context) (*Redis, []string, error) {
+	written, err := r.Certify()
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	server, file := &Redis{Port: freePort()}, filepath.Join(dir, "redis.conf")
-	config = append([]string{"bind " + loopback, "port " + server.Port}, config...)
-	if err := os.WriteFile(file, []byte(strings.Join(config, "\n")+"\n"), 0o600); err != nil {
-		return nil, err
-	}
-	server.Client = redis.NewClient(&redis.Options{Addr: server.Address(), DialerRetries: 1, ReadTimeout: Patience})
-	r.stops = append(r.stops, func() { _ = server.Client.Close() })
-	server.Process = Process{
-		dir: dir, program: "redis-server", args: append([]string{file}, args...),
-		ready: func(ctx context.Context) bool { return server.Client.Ping(ctx).Err() == nil },
-	}
-	return server, r.launch(ctx, &server.Process)
+	certificate, key, address := written.File, written.KeyFile, loopback.FreeAddress()
+	server, err := r.Redis(ctx, append([]string{
+		"tls-port " + portOf(address), "tls-cert-file " + certificate, "tls-key-file " + key, "tls-ca-cert-file " + certificate,
+	}, Durable...)...)
+	return server, []string{
+		"--redis", "rediss://" + login + address.String(), "--redis-ca", certificate, "--redis-cert", certificate, "--redis-key", key,
+	}, err
 }
-
-// Address is the server's host and port.
-func (s *Redis) Address() string { return address(s.Port) }
 
 // URL names some servers as --redis takes them.
 func URL(servers ...*Redis) string {
 	addresses := make([]string, len(servers))
 	for i, server := range servers {
-		addresses[i] = server.Address()
+		addresses[i] = server.Address.String()
 	}
 	return "redis://" + login + strings.Join(addresses, ",")
 }
@@ -85,7 +69,7 @@ func (s *Redis) IsPrimary(ctx context.Context) bool {
 
 // Follows reports whether the server is a replica of primary, with its link up.
 func (s *Redis) Follows(ctx context.Context, primary *Redis) bool {
-	return s.Info(ctx, "Replication", "master_port") == primary.Port && s.Info(ctx, "Replication", "master_link_status") == "up"
+	return s.Info(ctx, "Replication", "master_port") == portOf(primary.Address) && s.Info(ctx, "Replication", "master_link_status") == "up"
 }
 
 // CutOffReplicas keeps a primary's writes from its replicas until it restarts.

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"firehose/cmd/firehose-bench/loopback"
 )
 
 const (
@@ -24,7 +26,7 @@ func (r *Rig) Sentinel(ctx context.Context) (*Watched, error) {
 	}
 	w := &Watched{Servers: []*Redis{primary}}
 	for range replicaCount {
-		replica, err := r.Redis(ctx, "replicaof "+loopback+" "+primary.Port)
+		replica, err := r.Redis(ctx, "replicaof "+loopback.Host+" "+portOf(primary.Address))
 		if err != nil {
 			return nil, err
 		}
@@ -35,18 +37,18 @@ func (r *Rig) Sentinel(ctx context.Context) (*Watched, error) {
 	}
 	for range sentinelCount {
 		// This is what redis-sentinel runs: it is a link to redis-server.
-		sentinel, err := r.redis(ctx, "sentinel", []string{
-			fmt.Sprintf("sentinel monitor %s %s %s 2", watchedName, loopback, primary.Port),
+		sentinel, err := r.Site.Redis(ctx, []string{
+			fmt.Sprintf("sentinel monitor %s %s %s 2", watchedName, loopback.Host, portOf(primary.Address)),
 			"sentinel down-after-milliseconds " + watchedName + " 2000",
 			"sentinel failover-timeout " + watchedName + " 5000",
 		}, "--sentinel")
 		if err != nil {
 			return nil, err
 		}
-		w.Sentinels = append(w.Sentinels, sentinel)
+		w.Sentinels = append(w.Sentinels, &Redis{sentinel})
 	}
 	known := fmt.Sprintf("slaves=%d,sentinels=%d", replicaCount, sentinelCount)
-	return w, Await(ctx, "the Sentinels know each other", func() bool {
+	return w, loopback.Await(ctx, "the Sentinels know each other", func() bool {
 		return all(w.Sentinels, func(s *Redis) bool { return strings.HasSuffix(s.Info(ctx, "Sentinel", "master0"), known) })
 	})
 }
@@ -57,18 +59,18 @@ func all(servers []*Redis, holds func(*Redis) bool) bool {
 
 // AwaitReplicas waits until every other server follows primary.
 func (w *Watched) AwaitReplicas(ctx context.Context, primary *Redis) error {
-	return Await(ctx, "the replicas follow", func() bool {
+	return loopback.Await(ctx, "the replicas follow", func() bool {
 		return all(w.Servers, func(s *Redis) bool { return s == primary || s.Follows(ctx, primary) })
 	})
 }
 
 // AwaitSuccessor returns the primary that the Sentinels name in place of old.
 func (w *Watched) AwaitSuccessor(ctx context.Context, old *Redis) (successor *Redis, err error) {
-	err = Await(ctx, "the Sentinels promote a replica", func() bool {
+	err = loopback.Await(ctx, "the Sentinels promote a replica", func() bool {
 		return slices.ContainsFunc(w.Servers, func(server *Redis) bool {
 			successor = server
 			return server != old && all(w.Sentinels, func(s *Redis) bool {
-				return strings.Contains(s.Info(ctx, "Sentinel", "master0"), "address="+server.Address()+",")
+				return strings.Contains(s.Info(ctx, "Sentinel", "master0"), "address="+server.Address.String()+",")
 			})
 		})
 	})
@@ -77,7 +79,7 @@ func (w *Watched) AwaitSuccessor(ctx context.Context, old *Redis) (successor *Re
 
 // Switch has a Sentinel fail over a primary that is in good health.
 func (w *Watched) Switch(ctx context.Context) error {
-	return Await(ctx, "a Sentinel agrees to fail over", func() bool {
+	return loopback.Await(ctx, "a Sentinel agrees to fail over", func() bool {
 		return w.Sentinels[0].Client.Do(ctx, "SENTINEL", "FAILOVER", watchedName).Err() == nil
 	})
 }

@@ -1,11 +1,9 @@
-package files
+package workload
 
 import (
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
-	"time"
 
 	"firehose/cmd/firehose-bench/corpus"
 )
@@ -25,15 +23,6 @@ func TestALostOrDoubledStatusFailsTheRun(t *testing.T) {
 		}
 		if err := checkCollected(dir, 3); (err == nil) != c.sound {
 			t.Errorf("%v: got %v", c.seqs, err)
-		}
-	}
-}
-
-func TestTheTableHoldsEachCommandToHalfOfRaw(t *testing.T) {
-	table := Result{Comparison{1e6, time.Second, 2 * time.Second}, Comparison{1e6, time.Second, 3 * time.Second}}.Markdown()
-	for _, want := range []string{"| `publish`, 401 MB | 200.5 | 401.0 | 0.50x | ≥ 0.5x | yes |", "| 0.33x | ≥ 0.5x | **no** |"} {
-		if !strings.Contains(table, want) {
-			t.Errorf("no %q in\n%s", want, table)
 		}
 	}
 }
