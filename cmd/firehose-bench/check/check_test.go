@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"firehose/cmd/firehose-bench/corpus"
-	"firehose/cmd/firehose-bench/sse"
+	"firehose/cmd/firehose-bench/lines"
 )
 
 var statuses = corpus.English(1, 0, 0)
@@ -65,7 +65,7 @@ func BenchmarkDelivery(b *testing.B) {
 	}
 	chunk := fmt.Appendf(nil, "%x\r\n%s\r\n", len(events), events)
 	checker := Checker{Owed: corpus.Everything()}
-	response := sse.NewResponse(func(message []byte) { checker.Receive(message, batch) })
+	response := lines.NewResponse(func(message []byte) { checker.Receive(message, batch) })
 	err := response.Feed([]byte("HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n"))
 	for err == nil && b.Loop() {
 		clear(checker.seen)

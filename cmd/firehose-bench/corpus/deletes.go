@@ -25,7 +25,7 @@ func (c *Corpus) AppendFollowingDelete(buffer []byte, seq int) []byte {
 	if earlier := seq - deleteLag; earlier >= 0 && Doomed(earlier) {
 		return c.AppendDelete(buffer, earlier)
 	}
-	return appendDelete(buffer, c.ID(seq)-firstID/2, c.bodies[(seq+Size/2)%Size].user)
+	return appendDelete(buffer, c.ID(seq)-firstID/2, c.bodies[(seq+Size/2)%len(c.bodies)].user)
 }
 
 // AppendDelete appends the delete of a status, as JSON on one line.

@@ -34,7 +34,7 @@ func (c *Corpus) Filters(parameter Parameter, count int, percent float64) []Filt
 	if parameter == Track || parameter == ByRule {
 		mostAlternatives = 40
 	}
-	goal := int(Size * percent / 100)
+	goal := int(float64(len(c.bodies)) * percent / 100)
 	holders := c.holders(parameter)
 	pool := slices.DeleteFunc(slices.Sorted(maps.Keys(holders)), func(text string) bool {
 		return len(holders[text]) > goal/2 || len(holders[text]) < goal/mostAlternatives

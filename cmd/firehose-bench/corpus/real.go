@@ -22,9 +22,12 @@ const (
 
 // Real returns statuses with the shape, size and escapes of Twitter's v1.1 streams,
 // and a delete after every fourth.
-func Real(seed uint64) *Corpus {
+func Real(seed uint64) *Corpus { return firstReal(seed, Size) }
+
+// firstReal has only the first count bodies.
+func firstReal(seed uint64, count int) *Corpus {
 	d := newDice(seed, 2)
-	c := &Corpus{seed: seed, languages: newLanguages(d), bodies: make([]body, Size), deletes: true}
+	c := &Corpus{seed: seed, languages: newLanguages(d), bodies: make([]body, count), deletes: true}
 	w := &realWriter{dice: d, corpus: c, profiles: map[int]string{}}
 	headBytes := len(appendHead(nil, 0, firstID))
 	for index := range c.bodies {

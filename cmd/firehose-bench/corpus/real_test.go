@@ -9,10 +9,12 @@ import (
 )
 
 func TestRealStatusesAreLikeACapture(t *testing.T) {
-	statuses := Real(1)
+	t.Parallel()
+	const count = 2000
+	statuses := firstReal(1, count)
 	var lines []byte
 	deletes := 0
-	for seq := range 2000 {
+	for seq := range count {
 		status := statuses.Append(nil, seq)
 		if !json.Valid(status) || len(status) < leastRealBytes || len(status) > mostRealBytes || bytes.Contains(status, []byte("%!")) {
 			t.Fatalf("%d bytes: %s", len(status), status)
@@ -35,17 +37,24 @@ func TestRealStatusesAreLikeACapture(t *testing.T) {
 		t.Fatal(err)
 	}
 	ratio := float64(len(lines)) / float64(len(packer.EncodeAll(lines, nil)))
-	if t.Logf("%d bytes a status, packed %.1f to 1", len(lines)/2000, ratio); ratio < 5 || ratio > 6.5 {
+	if t.Logf("%d bytes a status, packed %.1f to 1", len(lines)/count, ratio); ratio < 5 || ratio > 6.5 {
 		t.Error("a capture packs about 6 to 1")
 	}
 	for _, parameter := range []Parameter{Track, Follow, Locations, ByRule} {
-		for _, percent := range []float64{0.1, 10} {
+		for _, percent := range []float64{1, 10} {
 			for _, filter := range statuses.Filters(parameter, 5, percent) {
-				if got := 100 * float64(len(filter.Matches)) / Size; got < 0.9*percent || got > 1.5*percent {
+				if got := 100 * float64(len(filter.Matches)) / count; got < 0.9*percent || got > 1.5*percent {
 					t.Errorf("%s matches %.2f%%, not %g%%", parameter, got, percent)
 				}
 			}
 		}
+	}
+}
+
+func TestASeedGivesTheSameStatuses(t *testing.T) {
+	t.Parallel()
+	if !bytes.Equal(firstReal(1, 10).Append(nil, 9), firstReal(1, 10).Append(nil, 9)) {
+		t.Error("two corpora of one seed differ")
 	}
 }
 

@@ -6,7 +6,7 @@ import (
 	"io"
 	"time"
 
-	"firehose/cmd/firehose-bench/sse"
+	"firehose/cmd/firehose-bench/lines"
 )
 
 // clientReadBytes is each such reader's own buffer.
@@ -15,13 +15,13 @@ const clientReadBytes = 64 << 10
 // needsClient reports whether the stream has a layer that cannot be fed from a raw socket.
 func (s Stream) needsClient() bool { return s.Request.TLS != nil || s.Via.Gzip || s.Via.HTTP2 }
 
-// openClient opens an SSE stream through net/http, and gives it a goroutine.
+// openClient opens a stream through net/http, and gives it a goroutine.
 func (r *Rig) openClient(stream Stream, reader *reader) error {
 	body, err := stream.Request.Open(r.clientContext, stream.Via)
 	if err != nil {
 		return fmt.Errorf("open a stream: %w", err)
 	}
-	reader.response = sse.NewBody(r.receiver(reader))
+	reader.response = lines.NewBody(r.receiver(reader))
 	r.hasClients = true
 	r.clients.Go(func() {
 		defer body.Close()

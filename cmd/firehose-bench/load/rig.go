@@ -16,7 +16,7 @@ import (
 	"firehose/cmd/firehose-bench/check"
 	"firehose/cmd/firehose-bench/corpus"
 	"firehose/cmd/firehose-bench/host"
-	"firehose/cmd/firehose-bench/sse"
+	"firehose/cmd/firehose-bench/lines"
 	"firehose/cmd/firehose-bench/system"
 )
 
@@ -35,8 +35,6 @@ type Stream struct {
 	Request system.Request
 	Owed    corpus.Selection
 	Via     system.Transport
-	// Lines is set if the request is for JSON lines, which are read only from a raw socket.
-	Lines bool
 	// These are as in check.Checker.
 	V2            bool
 	SamplePercent float64
@@ -44,7 +42,7 @@ type Stream struct {
 
 type reader struct {
 	socket   host.Socket
-	response *sse.Response
+	response *lines.Response
 	checker  check.Checker
 	closed   bool
 }
@@ -173,11 +171,7 @@ func (r *Rig) dial(stream Stream) (err error) {
 }
 
 func (r *Rig) openSocket(stream Stream, reader *reader) (err error) {
-	decoder := sse.NewResponse
-	if stream.Lines {
-		decoder = sse.NewLines
-	}
-	reader.response = decoder(r.receiver(reader))
+	reader.response = lines.NewResponse(r.receiver(reader))
 	reader.socket, err = r.poller.Dial(stream.Request.Address, stream.Request.AppendTo(nil, http.MethodGet, nil), len(r.readers))
 	r.connecting++
 	return err

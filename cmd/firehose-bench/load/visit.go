@@ -11,7 +11,7 @@ import (
 	"firehose/cmd/firehose-bench/check"
 	"firehose/cmd/firehose-bench/corpus"
 	"firehose/cmd/firehose-bench/host"
-	"firehose/cmd/firehose-bench/sse"
+	"firehose/cmd/firehose-bench/lines"
 	"firehose/cmd/firehose-bench/system"
 )
 
@@ -82,11 +82,11 @@ func (v Visit) repeat(ctx context.Context, poller *host.Poller, buffer []byte, d
 	return made, nil
 }
 
-// open reads the events as lines, since a greeting may be a named event, and may hold all the missed statuses.
 func (v Visit) open(poller *host.Poller, key int) (_ *visitor, err error) {
 	guest := &visitor{reader: reader{checker: check.Checker{Owed: corpus.Everything()}}}
-	guest.response = sse.NewLines(func(line []byte) {
+	guest.response = lines.NewResponse(func(line []byte) {
 		guest.greeted = guest.greeted || bytes.Contains(line, []byte(v.Greeting))
+		// Centrifugo sends all the missed statuses in its greeting.
 		for status := range corpus.Split(line) {
 			guest.checker.Receive(status, v.Missed)
 			guest.received++

@@ -151,7 +151,7 @@ func inEvents(readers int, via system.Transport, apply driver) func(context.Cont
 
 func inLines(readers int, target string, v2 bool) func(context.Context, *trial) error {
 	return func(ctx context.Context, t *trial) error {
-		stream := load.Stream{Request: t.firehose.Lines(target), Owed: corpus.Everything(), Lines: true, V2: v2}
+		stream := load.Stream{Request: t.firehose.Lines(target), Owed: corpus.Everything(), V2: v2}
 		return t.driveReal(ctx, slices.Repeat([]load.Stream{stream}, readers), flood(broadcastWindow))
 	}
 }

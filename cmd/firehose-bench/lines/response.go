@@ -1,9 +1,9 @@
-// Package sse decodes an HTTP/1.1 response that carries server-sent events, or JSON lines.
+// Package lines splits an HTTP/1.1 response into lines. In every system's SSE, as
+// in JSON lines, a status is within one line, so a reader needs no more.
 //
 // The caller pushes bytes in, split anywhere, so one goroutine and one read
-// buffer can serve any number of connections. An event that arrives whole is
-// not copied.
-package sse
+// buffer can serve any number of connections. A line that arrives whole is not copied.
+package lines
 
 import (
 	"bufio"
@@ -18,8 +18,8 @@ import (
 // ErrEnded reports the last chunk of the response.
 var ErrEnded = errors.New("the server ended the stream")
 
-// maxFramingBytes caps the response's head, and the line that gives a chunk's size.
-const maxFramingBytes = 64 << 10
+// maxHeldBytes caps what is held of an unfinished line, or of the response's head.
+const maxHeldBytes = 1 << 20
 
 type stage int
 
@@ -37,23 +37,18 @@ type Response struct {
 	// framing holds the head, or a chunk's size line, until it is complete.
 	framing   []byte
 	chunkLeft int
-	events    events
+	onLine    func(line []byte)
+	// partial is the start of a line whose end has not arrived.
+	partial []byte
 }
 
-// NewResponse returns a Response that calls onMessage with the data of each
-// unnamed event. The data is valid only during the call.
-func NewResponse(onMessage func(data []byte)) *Response {
-	return &Response{events: events{onMessage: onMessage}}
-}
+// NewResponse returns a Response that calls onLine with each line of the body that
+// is not empty. The line lacks its LF, keeps any CR, and is valid only during the call.
+func NewResponse(onLine func(line []byte)) *Response { return &Response{onLine: onLine} }
 
-// NewLines returns a Response that calls onMessage with each line instead.
-func NewLines(onMessage func(line []byte)) *Response {
-	return &Response{events: events{onMessage: onMessage, lines: true}}
-}
-
-// NewBody is NewResponse for events that have already been taken out of HTTP.
-func NewBody(onMessage func(data []byte)) *Response {
-	return &Response{stage: inPlainBody, events: events{onMessage: onMessage}}
+// NewBody is NewResponse for a body that has already been taken out of HTTP.
+func NewBody(onLine func(line []byte)) *Response {
+	return &Response{stage: inPlainBody, onLine: onLine}
 }
 
 // Open reports whether the head has arrived, with status 200.
@@ -66,10 +61,10 @@ func (r *Response) Feed(input []byte) error {
 		var err error
 		switch r.stage {
 		case inPlainBody:
-			return r.events.feed(input)
+			return r.feedBody(input)
 		case inChunk:
 			size := min(r.chunkLeft, len(input))
-			err = r.events.feed(input[:size])
+			err = r.feedBody(input[:size])
 			input = input[size:]
 			if r.chunkLeft -= size; r.chunkLeft == 0 {
 				r.stage = inChunkEnd
@@ -84,12 +79,30 @@ func (r *Response) Feed(input []byte) error {
 	return nil
 }
 
+func (r *Response) feedBody(input []byte) error {
+	for end := bytes.IndexByte(input, '\n'); end >= 0; end = bytes.IndexByte(input, '\n') {
+		line := input[:end]
+		if len(r.partial) > 0 {
+			line = append(r.partial, line...)
+			r.partial = line[:0]
+		}
+		if len(line) > 0 {
+			r.onLine(line)
+		}
+		input = input[end+1:]
+	}
+	if r.partial = append(r.partial, input...); len(r.partial) > maxHeldBytes {
+		return fmt.Errorf("a line is longer than %d bytes", maxHeldBytes)
+	}
+	return nil
+}
+
 // feedFraming consumes at most one line of HTTP's own, and returns the rest.
 func (r *Response) feedFraming(input []byte) ([]byte, error) {
 	line, rest, complete := bytes.Cut(input, []byte{'\n'})
 	r.framing = append(r.framing, line...)
-	if len(r.framing) > maxFramingBytes {
-		return nil, fmt.Errorf("more than %d bytes of HTTP framing in one place", maxFramingBytes)
+	if len(r.framing) > maxHeldBytes {
+		return nil, fmt.Errorf("more than %d bytes of HTTP framing in one place", maxHeldBytes)
 	}
 	if !complete {
 		return nil, nil

@@ -1,9 +1,8 @@
-package sse
+package lines
 
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -13,8 +12,7 @@ const (
 	plainHead   = "HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\n\r\n"
 	chunkedHead = "HTTP/1.1 200 OK\r\ntransfer-encoding: chunked\r\n\r\n"
 
-	sampleBody = "\r\n: hi\n\nretry: 1000\n\nid: 1\ndata: one\n\nevent: checkpoint\ndata: notice\n\n" +
-		"data:two\r\ndata:  lines\r\n\r\ndata: late name\nevent: gap\n\nevent: message\rdata: three\r\rdata: cut off"
+	sampleBody = "\r\nid: 1\ndata: one\n\n{\"two\":2}\r\ndata: cut off"
 )
 
 // split cuts text into pieces whose lengths cycle through sizes, each plus one.
@@ -53,32 +51,13 @@ func decode(wire string, sizes []byte) ([]string, error) {
 	return messages, nil
 }
 
-var lineEnd = regexp.MustCompile("\r\n|\r|\n")
-
-func naiveMessages(body string) []string {
-	var messages, data []string
-	event := ""
-	lines := lineEnd.Split(body, -1)
-	for _, line := range lines[:len(lines)-1] {
-		name, value, _ := strings.Cut(line, ":")
-		value = strings.TrimPrefix(value, " ")
-		switch {
-		case line == "":
-			if data != nil && (event == "" || event == "message") {
-				messages = append(messages, strings.Join(data, "\n"))
-			}
-			data, event = nil, ""
-		case name == "data":
-			data = append(data, value)
-		case name == "event":
-			event = value
-		}
-	}
-	return messages
+func naiveLines(body string) []string {
+	lines := strings.Split(body, "\n")
+	return slices.DeleteFunc(lines[:len(lines)-1], func(line string) bool { return line == "" })
 }
 
-func TestOnlyWholeUnnamedEventsAreMessages(t *testing.T) {
-	want := []string{"one", "two\n lines", "three"}
+func TestOnlyWholeLinesArePassedOn(t *testing.T) {
+	want := []string{"\r", "id: 1", "data: one", "{\"two\":2}\r"}
 	for size := range byte(255) {
 		got, err := decode(chunked(sampleBody, []byte{6, 40}), []byte{size})
 		if err != nil || !slices.Equal(got, want) {
@@ -89,12 +68,12 @@ func TestOnlyWholeUnnamedEventsAreMessages(t *testing.T) {
 
 func TestBrokenResponsesAreErrors(t *testing.T) {
 	for name, wire := range map[string]string{
-		"refusal":       "HTTP/1.1 401 Unauthorized\r\n\r\n",
-		"not HTTP":      "hello\r\n\r\n",
-		"bad size":      chunkedHead + "xyz\r\n",
-		"long chunk":    chunkedHead + "1\r\nab\r\n",
-		"endless head":  strings.Repeat("a", maxFramingBytes+1),
-		"endless event": plainHead + strings.Repeat("a", maxEventBytes+1),
+		"refusal":      "HTTP/1.1 401 Unauthorized\r\n\r\n",
+		"not HTTP":     "hello\r\n\r\n",
+		"bad size":     chunkedHead + "xyz\r\n",
+		"long chunk":   chunkedHead + "1\r\nab\r\n",
+		"endless head": strings.Repeat("a", maxHeldBytes+1),
+		"endless line": plainHead + strings.Repeat("a", maxHeldBytes+1),
 	} {
 		if _, err := decode(wire, nil); err == nil {
 			t.Errorf("%s: no error", name)
@@ -105,12 +84,11 @@ func TestBrokenResponsesAreErrors(t *testing.T) {
 	}
 }
 
-func FuzzAnySplitGivesTheSameMessages(f *testing.F) {
+func FuzzAnySplitGivesTheSameLines(f *testing.F) {
 	f.Add(sampleBody, []byte{0}, []byte{0})
 	f.Add(sampleBody, []byte{30, 2}, []byte{11, 0, 90})
-	f.Add("data\n\ndata:\ndata\n\ndatas: x\n\n", []byte{}, []byte{3})
 	f.Fuzz(func(t *testing.T, body string, chunkSizes, readSizes []byte) {
-		want := naiveMessages(body)
+		want := naiveLines(body)
 		for _, wire := range []string{plainHead + body, chunked(body, chunkSizes)} {
 			if got, err := decode(wire, readSizes); err != nil || !slices.Equal(got, want) {
 				t.Fatalf("got %q, %v; want %q", got, err, want)
