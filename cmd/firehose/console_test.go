@@ -3,10 +3,15 @@ package main
 import (
 	"fmt"
 	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"os/exec"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/chromedp/chromedp"
 
@@ -172,6 +177,54 @@ func TestConsoleDoesBoundedWorkOnABusyStream(t *testing.T) {
 	p.holds(inked("#rate", 0, 0, 1, 1))
 	p.click("#tags button")
 	p.shows("#state, [name=track]", "#tag0", "live")
+}
+
+func TestConsoleKeepsOnlyABoundedPartOfAStatus(t *testing.T) {
+	s, p := openConsole(t, "")
+	long := strings.Repeat("x", 20_000)
+	hashtags := make([]string, 1000)
+	for i := range hashtags {
+		hashtags[i] = fmt.Sprintf(`{"text":"%03dtag"}`, len(hashtags)-1-i)
+	}
+	s.Ingest(fmt.Sprintf(`{"id_str":"1","text":"https://t.co/a","lang":%[1]q,"user":{"id_str":"7","screen_name":%[1]q},`+
+		`"entities":{"urls":[{"url":"https://t.co/a","expanded_url":%[1]q}],"hashtags":[%s]}}`, long, strings.Join(hashtags, ",")))
+	p.shows("#feed strong, #feed small, #feed p", "@"+long[:100]+"…", long[:100]+"…", long[:300]+"…")
+	p.shows("#tags li:first-child", "#980tag1")
+}
+
+func TestConsoleBacksOffBehindAProxyThatRefuses(t *testing.T) {
+	t.Parallel()
+	s := serve(t)
+	node, err := url.Parse(s.URL)
+	if err != nil {
+		t.Fatal(err)
+	}
+	const refusals = 2
+	var attempts atomic.Int64
+	times, forward := make(chan time.Time, refusals+1), httputil.NewSingleHostReverseProxy(node)
+	proxy := httptest.NewServer(http.StripPrefix("/under", http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/1.1/statuses/filter.json" {
+			attempt := attempts.Add(1)
+			if attempt <= refusals+1 {
+				times <- time.Now()
+			}
+			if attempt <= refusals {
+				w.Header().Set("Retry-After", time.Now().UTC().Format(http.TimeFormat))
+				http.Error(w, "maintenance", http.StatusServiceUnavailable)
+				return
+			}
+		}
+		forward.ServeHTTP(w, r)
+	})))
+	t.Cleanup(proxy.Close)
+	p := openPage(t, proxy.URL+"/under/#track=tea&token="+s.Token)
+	p.shows("#state", "live")
+	// A slow machine only makes the pauses longer.
+	if first, _, last := <-times, <-times, <-times; last.Sub(first) < 700*time.Millisecond {
+		t.Errorf("it tried three times in %v", last.Sub(first))
+	}
+	s.Ingest(apitest.Status(1, "tea"))
+	p.shows(statusTexts, "tea")
 }
 
 func TestConsoleManagesTokensAndConnections(t *testing.T) {

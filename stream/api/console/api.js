@@ -3,6 +3,9 @@
 /** The server's root, which a proxy may have put under a path. */
 export const ROOT = new URL("..", import.meta.url);
 
+/** A call without a signal of its own fails after this long, so that no view stays stale in silence. */
+const PATIENCE_MS = 30_000;
+
 /** A refusal by the server, or with status 0, a failure to reach it. */
 export class Problem extends Error {
   /**
@@ -38,11 +41,11 @@ export function problemOf(error) {
  */
 export async function call(token, method, path, options) {
   const headers = { Authorization: `Bearer ${token}` };
-  const response = await fetch(new URL(path, ROOT), { ...options, method, headers, cache: "no-store" });
+  const response = await fetch(new URL(path, ROOT), { signal: AbortSignal.timeout(PATIENCE_MS), ...options, method, headers, cache: "no-store" });
   if (response.ok) return response;
-  // A proxy's refusal is no problem document.
+  // A proxy's refusal is no problem document, and its Retry-After may be a date.
   const body = await response.json().catch(() => ({}));
-  throw new Problem(response.status, { detail: `The server answered ${response.status}.`, ...body }, Number(response.headers.get("Retry-After")));
+  throw new Problem(response.status, { detail: `The server answered ${response.status}.`, ...body }, Number(response.headers.get("Retry-After")) || 0);
 }
 
 /** @param {string} stream "filter", "sample" or "firehose". */

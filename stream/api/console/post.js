@@ -1,7 +1,10 @@
 // Reduces a status to what the console shows. Publishers choose its fields, so none is trusted to have its usual type.
 
-/** Text past this many UTF-16 units is cut, which bounds the work of showing a status. */
+/** These bound the memory and the work for a status. Lengths are in UTF-16 units. */
 const MAX_TEXT = 2000;
+const MAX_LINK = 300;
+const MAX_NAME = 100;
+const MAX_TAGS = 20;
 const HASHTAG = /(?<![\p{L}\p{M}\p{N}_&/])[#＃]([\p{L}\p{M}\p{N}_]*\p{L}[\p{L}\p{M}\p{N}_]*)/gu;
 const ESCAPES = new Map([["&amp;", "&"], ["&lt;", "<"], ["&gt;", ">"]]);
 
@@ -30,8 +33,14 @@ export function at(value, ...path) {
   return value;
 }
 
-/** @param {unknown} value */
-export const textOf = (value) => (typeof value === "string" ? value : "");
+/**
+ * Returns a string, cut to a length. It is copied, since a slice would keep the whole in memory.
+ * @param {unknown} value
+ */
+export function textOf(value, most = MAX_NAME) {
+  if (typeof value !== "string") return "";
+  return value.length > most ? [...value.slice(0, most), "…"].join("") : value;
+}
 
 /**
  * @param {unknown} value
@@ -60,10 +69,9 @@ function pointOf(status) {
  * @param {unknown} body A status, or its extended_tweet.
  */
 function readableText(body) {
-  const whole = textOf(at(body, "full_text")) || textOf(at(body, "text"));
-  const links = new Map(listOf(at(body, "entities", "urls")).map((link) => [at(link, "url"), textOf(at(link, "expanded_url"))]));
-  const text = whole.slice(0, 2 * MAX_TEXT).replace(/&(?:amp|lt|gt);|https?:\/\/[\w./-]*\w/g, (found) => ESCAPES.get(found) || links.get(found) || found);
-  return text.length > MAX_TEXT ? `${text.slice(0, MAX_TEXT)}…` : text;
+  const escaped = textOf(at(body, "full_text"), 2 * MAX_TEXT) || textOf(at(body, "text"), 2 * MAX_TEXT);
+  const links = new Map(listOf(at(body, "entities", "urls")).map((link) => [at(link, "url"), textOf(at(link, "expanded_url"), MAX_LINK)]));
+  return textOf(escaped.replace(/&(?:amp|lt|gt);|https?:\/\/[\w./-]*\w/g, (found) => ESCAPES.get(found) || links.get(found) || found), MAX_TEXT);
 }
 
 /**
@@ -78,8 +86,8 @@ export function postOf(status, depth = 2) {
   const embedded = (key) => (depth > 0 && at(status, key) ? postOf(at(status, key), depth - 1) : undefined);
   const reposted = embedded("retweeted_status");
   const tags = [
-    ...listOf(at(body, "entities", "hashtags")).map((tag) => textOf(at(tag, "text"))),
-    ...Array.from(text.matchAll(HASHTAG), (match) => match[1]),
+    ...listOf(at(body, "entities", "hashtags")).slice(0, MAX_TAGS).map((tag) => textOf(at(tag, "text"))),
+    ...Array.from(text.matchAll(HASHTAG), (match) => textOf(match[1])),
   ];
   return {
     id: textOf(at(status, "id_str")),
@@ -88,7 +96,7 @@ export function postOf(status, depth = 2) {
     text,
     lang: textOf(at(status, "lang")),
     time: Date.parse(textOf(at(status, "created_at"))),
-    tags: reposted?.tags ?? [...new Set(tags.filter(Boolean).map((tag) => tag.normalize("NFKC").toLowerCase()))],
+    tags: reposted?.tags ?? [...new Set(tags.filter(Boolean).map((tag) => tag.normalize("NFKC").toLowerCase()))].slice(0, MAX_TAGS),
     place: textOf(at(status, "place", "full_name")),
     point: pointOf(status),
     reposted,

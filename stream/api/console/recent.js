@@ -7,7 +7,7 @@ import { at, postOf, textOf } from "./post.js";
 /** The plot and the hashtags come from this many of the newest statuses, and the list shows this many. */
 const MAX_KEPT = 2000;
 const MAX_SHOWN = 50;
-const MAX_TAGS = 8;
+const TOP_TAGS = 8;
 const RATE_SECONDS = 120;
 /** Removals wait for a digest, or for this many others, so that one pass over the statuses serves them all. */
 const MAX_PENDING = 1000;
@@ -62,7 +62,7 @@ export class Recent {
     return {
       posts: this.#shown,
       points: newest.flatMap((post) => (post.point ? [post.point] : [])),
-      tags: [...uses].sort(([a, m], [b, n]) => n - m || (a < b ? -1 : 1)).slice(0, MAX_TAGS),
+      tags: [...uses].sort(([a, m], [b, n]) => n - m || (a < b ? -1 : 1)).slice(0, TOP_TAGS),
       rates: Array.from({ length }, (_, i) => this.#perSecond.get(now - length + i) ?? 0),
       received: this.#received,
     };
