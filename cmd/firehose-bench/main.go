@@ -1,6 +1,9 @@
 // Command firehose-bench measures firehose beside Nchan and Centrifugo, and prints
 // the figures, ratios and targets as Markdown.
 //
+// Start at package workload, which says what is measured. It runs a system, has load
+// publish a corpus and check what comes back, and hands the result to report.
+//
 // A server and its Redis share one core, and the load has another. The systems take
 // turns at each workload, so that a machine's drift touches them alike. Every reader
 // is checked for loss, repeats and order: a fault fails the run if it is firehose's,

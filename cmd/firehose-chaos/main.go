@@ -1,5 +1,7 @@
 // Command firehose-chaos builds the server, runs it through faults on loopback,
 // and exits 1 if anything is lost, repeated or reordered without an announcement.
+//
+// Start at package fault. Each fault sets up a rig, starts load, strikes, and has check judge the records.
 package main
 
 import (

@@ -89,7 +89,10 @@ func (r *Response) feedBody(input []byte) error {
 		if len(line) > 0 {
 			r.onLine(line)
 		}
-		input = input[end+1:]
+		// Every event of SSE ends with an empty line, which is not worth a search.
+		if input = input[end+1:]; len(input) > 0 && input[0] == '\n' {
+			input = input[1:]
+		}
 	}
 	if r.partial = append(r.partial, input...); len(r.partial) > maxHeldBytes {
 		return fmt.Errorf("a line is longer than %d bytes", maxHeldBytes)

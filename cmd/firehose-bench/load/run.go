@@ -45,15 +45,23 @@ type plan struct {
 	refill func(start time.Time) bool
 }
 
+// watch starts to count time and CPU. Its result notes them in a Run.
+func (r *Rig) watch() (start time.Time, stop func(*Run) error) {
+	before, beforeErr := r.server.Usage()
+	start, generatorBefore := time.Now(), host.OwnCPU()
+	return start, func(run *Run) error {
+		run.Watched, run.GeneratorCPU = time.Since(start), host.OwnCPU()-generatorBefore
+		after, afterErr := r.server.Usage()
+		run.ServerCPU = after.CPU - before.CPU
+		return errors.Join(beforeErr, afterErr)
+	}
+}
+
 // run follows a plan until all that it published has been delivered, or the server
 // is given up on. In that case the Rig can publish no more.
 func (r *Rig) run(ctx context.Context, plan plan) (Run, error) {
-	before, err := r.server.Usage()
-	if err != nil {
-		return Run{}, err
-	}
-	start := time.Now()
-	generatorBefore, publishedBefore, deliveredBefore := host.OwnCPU(), r.published, r.delivered
+	start, stopWatch := r.watch()
+	publishedBefore, deliveredBefore := r.published, r.delivered
 
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
@@ -66,9 +74,7 @@ func (r *Rig) run(ctx context.Context, plan plan) (Run, error) {
 	}()
 	run, err := r.drain(ctx, start, plan)
 	run.Statuses, run.Deliveries = r.published-publishedBefore, r.delivered-deliveredBefore
-	run.Watched, run.GeneratorCPU = time.Since(start), host.OwnCPU()-generatorBefore
-	after, usageErr := r.server.Usage()
-	run.ServerCPU = after.CPU - before.CPU
+	usageErr := stopWatch(&run)
 
 	if err == nil && r.delivered == r.owed {
 		// The last reply can come after the last delivery.

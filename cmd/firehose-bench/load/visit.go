@@ -36,16 +36,11 @@ func (r *Rig) Visit(ctx context.Context, visit Visit, duration time.Duration) (r
 		return run, err
 	}
 	defer poller.Close()
-	before, err := r.server.Usage()
-	if err != nil {
-		return run, err
-	}
-	start, generatorBefore := time.Now(), host.OwnCPU()
+	start, stopWatch := r.watch()
 	run.Visits, err = visit.repeat(ctx, poller, r.buffer, duration)
-	run.Elapsed, run.GeneratorCPU = time.Since(start), host.OwnCPU()-generatorBefore
-	after, usageErr := r.server.Usage()
-	run.Watched, run.ServerCPU, run.Deliveries = run.Elapsed, after.CPU-before.CPU, run.Visits*visit.Missed
-	return run, errors.Join(err, usageErr)
+	run.Elapsed, run.Deliveries = time.Since(start), run.Visits*visit.Missed
+	err = errors.Join(err, stopWatch(&run))
+	return run, err
 }
 
 func (v Visit) repeat(ctx context.Context, poller *host.Poller, buffer []byte, duration time.Duration) (made int, err error) {
