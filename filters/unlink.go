@@ -22,18 +22,21 @@ type unlinker struct {
 // split returns the text around the short forms of links.
 func (u *unlinker) split(s string, links []status.Link) []string {
 	u.shorts, u.stretches = u.shorts[:0], u.stretches[:0]
-	var opens [256]bool
 	for _, link := range links {
 		if link.Short != "" && link.Expanded != "" && len(link.Short) <= maxShortLink {
 			u.shorts = append(u.shorts, link.Short)
-			opens[link.Short[0]] = true
 		}
 	}
 	slices.Sort(u.shorts)
 	start := 0
 	for i := 0; len(u.shorts) > 0 && i < len(s); i++ {
-		if !opens[s[i]] {
-			continue
+		// All links start with the same byte, unless the first and the last do not.
+		if opening := u.shorts[0][0]; opening == u.shorts[len(u.shorts)-1][0] {
+			skipped := strings.IndexByte(s[i:], opening)
+			if skipped < 0 {
+				break
+			}
+			i += skipped
 		}
 		if end := i + u.longestAt(s[i:]); end > i && !splitsWord(s, end) {
 			u.stretches = append(u.stretches, s[start:i])

@@ -63,16 +63,6 @@ func (f *Folder) Append(dst []byte, s string, accents Accents) []byte {
 	return dst
 }
 
-var asciiFolded = func() (folded [utf8.RuneSelf]byte) {
-	for c := range folded {
-		folded[c] = byte(unicode.ToLower(rune(c)))
-		if unicode.IsSpace(rune(c)) {
-			folded[c] = ' '
-		}
-	}
-	return folded
-}()
-
 // appendASCII folds the ASCII that s starts with, and returns how long it is.
 func appendASCII(dst []byte, s string) ([]byte, int) {
 	n := len(dst)
@@ -80,22 +70,23 @@ func appendASCII(dst []byte, s string) ([]byte, int) {
 	if n > 0 {
 		last = dst[n-1]
 	}
-	dst = slices.Grow(dst, len(s))[:n+len(s)]
+	dst = slices.Grow(dst, len(s)+laneCount)[:n+len(s)+laneCount]
 	i := 0
 	for i < len(s) && s[i] < utf8.RuneSelf {
+		var x lanes
 		if i+laneCount <= len(s) {
-			if x := loadLanes(s[i:]); x.plain(last) {
-				binary.LittleEndian.PutUint64(dst[n:], uint64(x.lower()))
-				n, i, last = n+laneCount, i+laneCount, s[i+laneCount-1]
-				continue
-			}
+			x = loadLanes(s[i:])
+		} else {
+			x = loadTail(s, i) | topBits<<(8*uint(len(s)-i))
 		}
-		c := asciiFolded[s[i]]
-		if c != ' ' || last != ' ' {
-			dst[n] = c
-			n++
+		binary.LittleEndian.PutUint64(dst[n:], uint64(x.lower()))
+		if irregular := x.irregular(last); irregular == 0 {
+			n, i, last = n+laneCount, i+laneCount, byte(x>>56)
+		} else if plain := irregular.unmarked(); plain > 0 {
+			n, i, last = n+plain, i+plain, s[i+plain-1]
+		} else if i++; last != ' ' { // Only white space is irregular in ASCII.
+			dst[n], n, last = ' ', n+1, ' '
 		}
-		i, last = i+1, c
 	}
 	return dst[:n], i
 }

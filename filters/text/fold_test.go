@@ -102,6 +102,11 @@ func FuzzFold(f *testing.F) {
 				t.Fatalf("%+q folds to %+q, want %+q", s, folded, want)
 			}
 		}
+		if isASCII := utf8.RuneCountInString(s) == len(s) && utf8.ValidString(s); isASCII {
+			if want := strings.Join(strings.Fields(strings.ToLower("<"+s+">")), " "); "<"+folded+">" != want {
+				t.Fatalf("%q folds to %q, want %q", s, folded, want)
+			}
+		}
 		var slowly []string
 		for i := 0; i < len(folded); {
 			end, isWord := tokenEnd(folded, i)

@@ -18,17 +18,29 @@ const (
 
 func loadLanes(s string) lanes { return lanes(binary.LittleEndian.Uint64([]byte(s[:laneCount]))) }
 
+// loadTail returns s[i:], which is shorter than the lanes, with zeros after it.
+func loadTail(s string, i int) (x lanes) {
+	if len(s) >= laneCount {
+		return loadLanes(s[len(s)-laneCount:]) >> (8 * uint(laneCount-(len(s)-i)))
+	}
+	for j := len(s) - 1; j >= i; j-- {
+		x = x<<8 | lanes(s[j])
+	}
+	return x
+}
+
 // between marks the bytes from low to high. It is right up to the first byte outside ASCII.
 func (x lanes) between(low, high lanes) lanes {
 	return (x + (0x80-low)*eachLane) &^ (x + (0x7f-high)*eachLane) & topBits
 }
 
-func (x lanes) leadingASCII() int { return bits.TrailingZeros64(uint64(x&topBits)) / 8 }
+// unmarked counts the bytes before the first whose top bit is set.
+func (x lanes) unmarked() int { return bits.TrailingZeros64(uint64(x&topBits)) / 8 }
 
-// plain reports whether lower is all that folding does to x, given the byte before it.
-func (x lanes) plain(before byte) bool {
+// irregular marks the first byte to which folding does more than lower does, given the byte before x.
+func (x lanes) irregular(before byte) lanes {
 	doubleSpaces := x.between(' ', ' ') & (x<<8|lanes(min(before, 0x7f))).between(' ', ' ')
-	return x&topBits|x.between('\t', '\r')|doubleSpaces == 0
+	return x&topBits|x.between('\t', '\r')|doubleSpaces
 }
 
 func (x lanes) lower() lanes { return x | x.between('A', 'Z')>>2 }

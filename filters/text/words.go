@@ -48,11 +48,17 @@ func AppendWords(words []Span, folded string, from int) []Span {
 func appendASCIIWords(words []Span, s string, from int) ([]Span, int) {
 	var joins uint64
 	size := 0
-	for ; size < 64 && from+size+laneCount <= len(s); size += laneCount {
-		x := loadLanes(s[from+size:])
+	// The zeros after the text end its last word.
+	for ; size < 64 && from+size <= len(s); size += laneCount {
+		var x lanes
+		if from+size+laneCount <= len(s) {
+			x = loadLanes(s[from+size:])
+		} else {
+			x = loadTail(s, from+size)
+		}
 		joins |= x.joins() << (size % 64)
 		if x&topBits != 0 {
-			size += x.leadingASCII()
+			size += x.unmarked()
 			joins &= 1<<size - 1
 			break
 		}
