@@ -22,8 +22,7 @@ type Scanner struct {
 	depth, nesting int
 	trusted        bool
 	err            error
-	// unquoted is the block that decoded strings are cut from. It is only ever appended to.
-	unquoted []byte
+	unquoted       blocks
 }
 
 // Reset starts on a text that must be checked. Its objects and arrays may lie nesting deep.

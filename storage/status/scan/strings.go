@@ -95,8 +95,15 @@ func hexEscape(text string, i int) rune {
 	return rune(hexDigits[text[i+2]])<<12 | rune(hexDigits[text[i+3]])<<8 | rune(hexDigits[text[i+4]])<<4 | rune(hexDigits[text[i+5]])
 }
 
-// unquotedBlock is the size of the blocks that decoded strings share, which saves an allocation for each.
-const unquotedBlock = 4 << 10
+// blocks is the memory that decoded strings share, which saves an allocation for each.
+type blocks struct {
+	// free is the unused end of the latest block.
+	free []byte
+	// size grows with use, since a string keeps its whole block alive.
+	size int
+}
+
+const maxBlock = 4 << 10
 
 // Unquote decodes a value that Raw has returned if it is a string, and otherwise returns "".
 func (s *Scanner) Unquote(value string) string {
@@ -107,11 +114,13 @@ func (s *Scanner) Unquote(value string) string {
 	if strings.IndexByte(value, '\\') < 0 {
 		return value
 	}
-	if cap(s.unquoted) < len(value) {
-		s.unquoted = make([]byte, 0, max(unquotedBlock, len(value)))
+	b := &s.unquoted
+	if cap(b.free) < len(value) {
+		b.size = min(maxBlock, 2*b.size+len(value))
+		b.free = make([]byte, 0, max(b.size, len(value)))
 	}
-	out := appendDecoded(s.unquoted, value)
-	s.unquoted = out[len(out):]
+	out := appendDecoded(b.free, value)
+	b.free = out[len(out):]
 	return unsafe.String(unsafe.SliceData(out), len(out))
 }
 
