@@ -92,10 +92,17 @@ func (f Format) each(record []byte, yield func(Item) bool) bool {
 // listFormat is an array on a line of its own, or a reply of v1.1's search.
 const listFormat Format = "list"
 
+// v1PrefixBytes reaches past created_at, id and id_str, which Twitter writes first.
+const v1PrefixBytes = 128
+
 // detect leaves what it does not know to ingest, which says what is wrong with it.
 func detect(record []byte) Format {
 	if bytes.HasPrefix(record, []byte("[{")) || bytes.HasPrefix(record, []byte("[]")) {
 		return listFormat
+	}
+	// The walk below copies the record, and most v1.1 statuses show themselves sooner.
+	if gjson.GetBytes(record[:min(len(record), v1PrefixBytes)], "id_str").Exists() {
+		return V1
 	}
 	var v1, v2, did, unixMicro, account, content, event, payload, statuses bool
 	gjson.ParseBytes(record).ForEach(func(name, value gjson.Result) bool {

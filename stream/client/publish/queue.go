@@ -11,8 +11,8 @@ const (
 	// windowItems is how many items share an idempotency key. A request never
 	// leaves its window, so it has no more lines than a reply lists errors.
 	windowItems = 1000
-	// A batch takes no more items once it is this large. With one more status it still fits nginx's default limit of 1 MiB.
-	batchBytes = 768 << 10
+	// A batch takes no more items once it is this large.
+	batchBytes = 1 << 20
 )
 
 // batch is one request.
