@@ -6,7 +6,7 @@ import (
 )
 
 func TestAFlagTakesAnyCaseAndRepeatsThatAgree(t *testing.T) {
-	for values, want := range map[string]bool{"": true, "False": false, " 0 ": false, "F": false, ",FALSE,false": false, "1": true} {
+	for values, want := range map[string]bool{"": true, "False": false, "0 ,0 ,": false, "F": false, ",FALSE,false": false, "1": true} {
 		if got, err := Param(strings.Split(values, ",")).Flag(true); got != want || err != nil {
 			t.Errorf("%q is %v, %v", values, got, err)
 		}

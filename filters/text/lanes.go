@@ -40,7 +40,7 @@ func (x lanes) unmarked() int { return bits.TrailingZeros64(uint64(x&topBits)) /
 // irregular marks the first byte to which folding does more than lower does, given the byte before x.
 func (x lanes) irregular(before byte) lanes {
 	doubleSpaces := x.between(' ', ' ') & (x<<8|lanes(min(before, 0x7f))).between(' ', ' ')
-	return x&topBits|x.between('\t', '\r')|doubleSpaces
+	return x&topBits | x.between('\t', '\r') | doubleSpaces
 }
 
 func (x lanes) lower() lanes { return x | x.between('A', 'Z')>>2 }
