@@ -128,10 +128,18 @@ func (n *Network) UpdateUser(ctx context.Context, actor status.ID, profile Profi
 	}
 	protect := valueOf(profile.Protected)
 	args := append([]any{valueOf(profile.ScreenName), protect, len(fields)}, fields...)
-	if protect {
-		return readUser(n.changeWithNotice(ctx, "update", actor, args, status.KindUserProtect, actor))
+	if !protect {
+		return readUser(n.change(ctx, usersScript, "update", actor, args...))
 	}
-	return readUser(n.change(ctx, usersScript, "update", actor, args...))
+	notice, err := n.newNotice(ctx, status.KindUserProtect, actor)
+	if err != nil {
+		return nil, err
+	}
+	user, err := readUser(n.change(ctx, usersScript, "update", actor, n.log.EntryArgs(args, notice)...))
+	if err == nil {
+		_, err = n.log.Repeat(ctx, notice) // Further shards may hold ingested reposts.
+	}
+	return user, err
 }
 
 // DeleteUser ends the actor's account and logs a user_delete. From then on nobody
@@ -140,8 +148,16 @@ func (n *Network) DeleteUser(ctx context.Context, actor status.ID) error {
 	if _, err := n.User(ctx, actor, actor); err != nil {
 		return err
 	}
+	notice, err := n.newNotice(ctx, status.KindUserDelete, actor)
+	if err != nil {
+		return err
+	}
+	// Further shards go first, since a closed account cannot ask again.
+	if _, err := n.log.Repeat(ctx, notice); err != nil {
+		return err
+	}
 	defer n.wake()
-	if _, err := n.changeWithNotice(ctx, "close", Nobody, []any{actor}, status.KindUserDelete, actor); err != nil {
+	if _, err := n.change(ctx, usersScript, "close", Nobody, n.log.EntryArgs([]any{actor}, notice)...); err != nil {
 		return err
 	}
 	for passes, more := 0, true; more && passes < eagerPasses; passes++ {
@@ -150,16 +166,7 @@ func (n *Network) DeleteUser(ctx context.Context, actor status.ID) error {
 	return nil
 }
 
-// changeWithNotice runs an operation that logs a notice about a user.
-func (n *Network) changeWithNotice(ctx context.Context, op string, actor status.ID, args []any, kind status.Kind, user status.ID) (*reader, error) {
+func (n *Network) newNotice(ctx context.Context, kind status.Kind, user status.ID) (status.Event, error) {
 	id, err := n.log.NewID(ctx)
-	if err != nil {
-		return nil, err
-	}
-	notice := status.NewUserNotice(kind, user, id, time.Now().UnixMilli())
-	in, err := n.change(ctx, usersScript, op, actor, n.log.EntryArgs(args, notice)...)
-	if err == nil {
-		_, err = n.log.Repeat(ctx, notice) // Further shards may hold ingested reposts.
-	}
-	return in, err
+	return status.NewUserNotice(kind, user, id, time.Now().UnixMilli()), err
 }

@@ -123,3 +123,17 @@ func TestAPostWhoseReplyIsLostSucceedsThoughItsParentGoesBeforeTheRetry(t *testi
 	ada.Lists("/users/"+bob.ID+"/statuses", bob.Post("an answer", replyTo, parent))
 	ada.Want(410, "GET /statuses/"+parent, "")
 }
+
+func TestAnAccountStaysUntilEveryShardHasItsTombstone(t *testing.T) {
+	const tombstones = "firehose:{1}:authors"
+	node, ada, _, _ := startSocial(t, sharded)
+	node.Redis.Do("SET", tombstones, "a key of the wrong type fails the shard's script")
+	if reply := ada.Call("DELETE /me", ""); reply.Status < 500 {
+		t.Fatalf("with a failing shard the delete answered %d", reply.Status)
+	}
+	node.Redis.Do("DEL", tombstones)
+	ada.Want(204, "DELETE /me", "")
+	if count := node.Redis.Client.ZCard(t.Context(), tombstones).Val(); count != 1 {
+		t.Errorf("the shard has %d tombstones, want 1", count)
+	}
+}
