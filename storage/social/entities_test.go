@@ -59,7 +59,8 @@ func TestIndicesCountCodePoints(t *testing.T) {
 const (
 	// Japanese has no spaces, so a hashtag may follow it directly. twitter-text finds none there.
 	afterJapanese = "日本語ハッシュタグ#日本語ハッシュタグ"
-	linksPassed   = 77
+	// Nothing marks where the second host ends.
+	insideJapanese = "example.comてすとですtwitter.みんなです"
 )
 
 // Lists and the leading name of a reply are no entities here, so their cases are left out.
@@ -96,12 +97,10 @@ func TestExtractionAgreesWithTwitterText(t *testing.T) {
 			total[kind]++
 			if slices.EqualFunc(got, want, func(g, w marked) bool { return g == w || w.indices == Indices{} && g.text == w.text }) {
 				passed[kind]++
-			} else if kind != "urls" && each.Text != afterJapanese {
+			} else if each.Text != afterJapanese && each.Text != insideJapanese {
 				t.Errorf("%s: %q has %v, want %v", each.Description, each.Text, got, want)
 			}
 		}
 	}
-	if t.Logf("passed %v of %v", passed, total); passed["urls"] < linksPassed {
-		t.Errorf("%d cases of links pass, and %d did", passed["urls"], linksPassed)
-	}
+	t.Logf("passed %v of %v", passed, total)
 }
