@@ -1,6 +1,7 @@
 package api
 
 import (
+	"bytes"
 	"errors"
 	"io"
 	"net/http"
@@ -33,6 +34,14 @@ type body struct {
 func (b *body) release(budget *semaphore.Weighted) {
 	budget.Release(b.taken)
 	*b = body{data: b.data[:0]}
+}
+
+// wholeLines leaves out the line at which the body is cut off.
+func (b *body) wholeLines() []byte {
+	if b.cutOff {
+		return b.data[:bytes.LastIndexByte(b.data, '\n')+1]
+	}
+	return b.data
 }
 
 func (s *Server) readBody(c echo.Context, b *body) error {

@@ -5,6 +5,7 @@ import (
 	"compress/gzip"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -14,6 +15,7 @@ import (
 	"firehose/storage/redistest"
 	"firehose/stream/api"
 	"firehose/stream/api/apitest"
+	"firehose/stream/client"
 )
 
 func wantCounts(t *testing.T, reply apitest.Reply, want string) {
@@ -192,4 +194,23 @@ func TestAllThatIngestStoresIsBounded(t *testing.T) {
 	if receipt := node.Ingest(apitest.Status(1, "trimmed, so new again")); receipt.Accepted != 1 {
 		t.Errorf("the duplicate index outlives the log: %+v", receipt)
 	}
+}
+
+func TestALongBodyKeepsItsOrderAndItsLineNumbers(t *testing.T) {
+	t.Parallel()
+	node := apitest.Start(t)
+	lines, labels := statuses(1, 2500, 1500)
+	const unnamed, bad, repeated = 1200, 1800, 2400
+	lines[unnamed-1], lines[bad-1], lines[repeated-1] = `{"text":"hi","user":{"id":7}}`, `{`, lines[0]
+	reply := node.Do(http.MethodPost, "/v1/ingest", strings.Join(lines, "\n"))
+	receipt := apitest.Decode[client.Receipt](t, reply.Body)
+	assigned := gjson.Get(reply.Body, "assigned")
+	if receipt.Accepted != 2498 || receipt.Duplicates != 1 || len(receipt.Errors) != 1 || receipt.Errors[0].Line != bad ||
+		assigned.Get("#.line").Raw != fmt.Sprint([]int{unnamed}) {
+		t.Fatal(reply.Body)
+	}
+	labels[unnamed-1] = assigned.Get("0.id_str").Str
+	labels = slices.Delete(slices.Delete(labels, repeated-1, repeated), bad-1, bad)
+	// A node that has yet to parse them takes long enough to match on several cores.
+	wantLabels(t, apitest.StartOn(t, node.Redis).Replay(filterPath+"?track=hi"), labels...)
 }
