@@ -196,3 +196,16 @@ func TestMetricsCountWhatHappened(t *testing.T) {
 		}
 	}
 }
+
+func TestHTTP2StreamsShareAConnectionWithSmallWindows(t *testing.T) {
+	t.Parallel()
+	node := apitest.Start(t, apitest.TLS)
+	transport := node.HTTP.Transport.(*http.Transport)
+	transport.HTTP2 = &http.HTTP2Config{MaxReceiveBufferPerStream: 8 << 10}
+	lines, labels := statuses(1, 200, 4000)
+	readers := []*apitest.Reader{node.Open(firehosePath), node.Open(firehosePath)}
+	node.Ingest(lines...)
+	for _, reader := range readers {
+		reader.Expect(labels...)
+	}
+}

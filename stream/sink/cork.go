@@ -1,6 +1,7 @@
 package sink
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"net"
@@ -37,38 +38,62 @@ func WithCork(ctx context.Context, conn net.Conn) context.Context {
 type cork struct {
 	net.Conn
 
-	// mu orders the writes that TLS makes by itself, such as alerts, with those that are held.
+	// mu orders all writes to Conn.
 	mu sync.Mutex
 	// held is nil unless the cork is in.
 	held *[]byte
+	// leaky makes a goroutine send what is held as soon as a core is free for it.
+	leaky bool
+	// err is that of sending held bytes, whose writers were told that all went well.
+	err error
 }
 
 func (c *cork) Write(p []byte) (int, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.held == nil {
+	switch {
+	case c.err != nil:
+		return 0, c.err
+	case c.held == nil:
 		return c.Conn.Write(p)
+	case c.leaky && len(*c.held) == 0:
+		go c.leak() // It ends with its write, or with the connection.
 	}
 	*c.held = append(*c.held, p...)
 	return len(p), nil
 }
 
-// gather sends all that write writes at once. A nil cork only calls write.
-func (c *cork) gather(write func() error) error {
+func (c *cork) leak() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.send()
+}
+
+func (c *cork) send() {
+	if c.held != nil && len(*c.held) > 0 && c.err == nil {
+		_, c.err = c.Conn.Write(*c.held)
+		*c.held = (*c.held)[:0]
+	}
+}
+
+// gather sends all that write writes at once. A nil cork only calls write. On HTTP/2
+// it must be leaky, since write may wait for the peer to answer what the cork holds.
+func (c *cork) gather(leaky bool, write func() error) error {
 	if c == nil {
 		return write()
 	}
-	held := responseBuffers.Get().(*[]byte)
-	defer recycle(held)
 	c.mu.Lock()
-	c.held = held
+	if c.leaky = leaky; c.held == nil { // Streams of HTTP/2 share the connection.
+		c.held = responseBuffers.Get().(*[]byte)
+	}
 	c.mu.Unlock()
 	err := write()
 
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.held = nil; err == nil {
-		_, err = c.Conn.Write(*held)
+	if c.send(); c.held != nil {
+		recycle(c.held)
+		c.held = nil
 	}
-	return err
+	return cmp.Or(err, c.err)
 }

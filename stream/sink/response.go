@@ -27,6 +27,7 @@ type Response struct {
 	writer     http.ResponseWriter
 	controller *http.ResponseController
 	cork       *cork
+	http2      bool
 	watcher    Watcher
 	wake       chan struct{}
 
@@ -40,11 +41,8 @@ type Response struct {
 
 // NewResponse returns a sink for a response whose header is written.
 func NewResponse(writer http.ResponseWriter, request *http.Request) *Response {
-	r := &Response{writer: writer, controller: http.NewResponseController(writer), wake: make(chan struct{}, 1)}
-	// On HTTP/2 a write may wait for the peer to answer what the cork holds.
-	if request.ProtoMajor == 1 {
-		r.cork, _ = request.Context().Value(corkKey{}).(*cork)
-	}
+	r := &Response{writer: writer, controller: http.NewResponseController(writer), http2: request.ProtoMajor > 1, wake: make(chan struct{}, 1)}
+	r.cork, _ = request.Context().Value(corkKey{}).(*cork)
 	return r
 }
 
@@ -123,7 +121,7 @@ func (r *Response) write(data []byte) error {
 	defer r.setWriting(false)
 	for part := range slices.Chunk(data, writeBytes) {
 		r.setWriting(true)
-		err := r.cork.gather(func() error {
+		err := r.cork.gather(r.http2, func() error {
 			if _, err := r.writer.Write(part); err != nil {
 				return err
 			}
