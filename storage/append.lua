@@ -1,7 +1,7 @@
 -- Appends one entry, unless Redis knows something about its ids. Then nothing
 -- is written, and the caller learns what, to try again without those events.
 --
--- The entry is ARGV from index at on, as Shard.entryArgs writes it. A delete
+-- The entry is ARGV from index at on, as Shard.pack writes it. A delete
 -- whose original is not in the log gets the origin unknown_origin: by default
 -- '0', for a status that was never here, or '1' for one that has been trimmed.
 --

@@ -3,19 +3,17 @@ package storage
 import (
 	"context"
 	"errors"
-	"runtime"
 	"slices"
 
+	"firehose/storage/cores"
 	"firehose/storage/status"
 )
 
+// One entry holds this much at most, or one larger status. The caps bound the
+// time of a script and the cost of fetching one event.
 const (
-	// One entry holds this much at most, or one larger status. The caps bound
-	// the time of a script and the cost of fetching one event.
 	maxEntryEvents = 1000
 	maxEntryBytes  = 256 << 10
-
-	maxWaitingCommits = 1024
 )
 
 // commit is part of one caller's events, small enough for one entry.
@@ -23,11 +21,11 @@ type commit struct {
 	events   []status.Event
 	outcomes []Outcome
 	load
-
-	// Set by the goroutine that commits, before it closes done.
+	// packed is set if the commit is an entry by itself. Its caller has then
+	// packed it, so that the queue waits only for Redis.
+	packed *entry
+	// last is the position of its last logged event, once it is written.
 	last Position
-	err  error
-	done chan struct{}
 }
 
 // append logs the shard's part of an Append, sets outcomes, and returns a position at or after it.
@@ -39,20 +37,37 @@ func (s *Shard) append(ctx context.Context, events []status.Event, outcomes []Ou
 	if err := s.nameAuthors(ctx, events); err != nil {
 		return Position{}, err
 	}
-	var last Position
-	for start := 0; start < len(events); {
-		part := &commit{done: make(chan struct{})}
-		end := start
-		for end < len(events) && part.take(loadOf(&events[end])) {
-			end++
+	parts := divide(events, outcomes)
+	cores.Each(len(parts), func(i int) {
+		if part := parts[i]; part.large() {
+			part.packed = s.pack(sift(parts[i:i+1], nil))
 		}
-		part.events, part.outcomes = events[start:end], outcomes[start:end]
-		if err := s.await(part); err != nil {
+	})
+	for _, part := range parts {
+		err := s.commits.do(ctx, part, s.commit)
+		// A full Redis takes removals, but not in one entry with statuses.
+		if errors.Is(err, ErrFull) && !slices.ContainsFunc(part.events, isStatus) {
+			err = s.write(ctx, []*commit{part}, nil)
+		}
+		if err != nil {
 			return Position{}, err
 		}
-		start, last = end, part.last
 	}
-	return last, nil
+	return parts[len(parts)-1].last, nil
+}
+
+func isStatus(event status.Event) bool { return event.Kind == status.KindStatus }
+
+func divide(events []status.Event, outcomes []Outcome) (parts []*commit) {
+	for len(events) > 0 {
+		part, n := new(commit), 0
+		for n < len(events) && part.take(loadOf(&events[n])) {
+			n++
+		}
+		part.events, part.outcomes = events[:n], outcomes[:n]
+		parts, events, outcomes = append(parts, part), events[n:], outcomes[n:]
+	}
+	return parts
 }
 
 // load is how much of an entry some events take.
@@ -67,6 +82,9 @@ func loadOf(event *status.Event) load {
 	return load{1, len(event.JSON), len(event.Embedded), event.Kind.IsNotice()}
 }
 
+// large reports whether there is too little to gain from sharing an entry.
+func (l *load) large() bool { return l.bytes > maxEntryBytes/2 || l.count > maxEntryEvents/2 }
+
 // take adds more if there is room for it.
 func (l *load) take(more load) bool {
 	sum := load{l.count + more.count, l.bytes + more.bytes, l.embedded + more.embedded, more.notices}
@@ -77,84 +95,45 @@ func (l *load) take(more load) bool {
 	return true
 }
 
-func (s *Shard) await(part *commit) error {
-	select {
-	case s.commits <- part:
-	case <-s.log.stopped:
+// commit writes as many of the waiting commits as make one entry.
+func (s *Shard) commit(ctx context.Context, waiting []*commit) (int, error) {
+	if packed := waiting[0].packed; packed != nil {
+		return 1, s.write(ctx, waiting[:1], packed)
 	}
-	select {
-	case <-part.done:
-		return part.err
-	case <-s.log.stopped:
-		return Failure(context.Canceled)
+	var shared load
+	n := 0
+	for n < len(waiting) && waiting[n].packed == nil && shared.take(waiting[n].load) {
+		n++
 	}
+	return n, s.write(ctx, waiting[:n], nil)
 }
-
-// commitLoop writes all that is waiting as one entry, so that the slower Redis
-// syncs, the more requests share each sync.
-func (s *Shard) commitLoop(ctx context.Context) {
-	var waiting []*commit
-	for {
-		if len(waiting) == 0 {
-			select {
-			case part := <-s.commits:
-				waiting = append(waiting, part)
-			case <-ctx.Done():
-				return
-			}
-		}
-		// On a busy core, requests that have arrived are still waiting for their turn to be parsed.
-		if waiting[0].bytes < maxEntryBytes/2 {
-			runtime.Gosched()
-		}
-		for len(s.commits) > 0 && len(waiting) < maxWaitingCommits {
-			waiting = append(waiting, <-s.commits)
-		}
-		n := 0
-		var entry load
-		for n < len(waiting) && entry.take(waiting[n].load) {
-			n++
-		}
-		err := s.write(ctx, waiting[:n])
-		if errors.Is(err, ErrUnavailable) {
-			n = len(waiting) // Each would wait out the same timeout in turn.
-		}
-		for _, part := range waiting[:n] {
-			// A full Redis takes removals, but not in one entry with statuses.
-			if part.err = err; n > 1 && errors.Is(err, ErrFull) && !slices.ContainsFunc(part.events, isStatus) {
-				part.err = s.write(ctx, []*commit{part})
-			}
-			close(part.done)
-		}
-		waiting = slices.Delete(waiting, 0, n)
-	}
-}
-
-func isStatus(event status.Event) bool { return event.Kind == status.KindStatus }
 
 var appendScript = NewLoggingScript(sources, "commit.lua").Replicated()
 
 // write tries the entry on the guess that Redis knows none of its ids, and
 // again without those that it does. An entry so holds only what was accepted.
-func (s *Shard) write(ctx context.Context, parts []*commit) error {
+// packed, unless nil, is that first guess.
+func (s *Shard) write(ctx context.Context, parts []*commit, packed *entry) error {
 	var conflicts []string
 	var last Position
-	for {
-		if events := sift(parts, conflicts); len(events) > 0 {
-			answer, err := s.run(ctx, appendScript, s.entryArgs(nil, events)...)
-			if err != nil {
-				return err
-			}
-			verdict := answer.Text()
-			if last = (Position{answer.Number(), answer.Number()}); verdict != "ok" {
-				conflicts = append(conflicts, answer...)
-				continue
-			}
-			s.noteWeight(answer.Number())
-		}
-		place(parts, last)
-		return nil
+	if packed == nil {
+		packed = s.pack(sift(parts, nil))
 	}
+	for ; len(packed.events) > 0; packed = s.pack(sift(parts, conflicts)) {
+		answer, err := s.run(ctx, appendScript, s.handOver(packed)...)
+		if err != nil {
+			return err
+		}
+		verdict := answer.Text()
+		if last = (Position{answer.Number(), answer.Number()}); verdict == "ok" {
+			s.noteWeight(answer.Number())
+			break
+		}
+		s.written.take(packed.nonce)
+		conflicts = append(conflicts, answer...)
+	}
+	place(parts, last)
+	return nil
 }
 
 // place gives each part the position of its last logged event. The entry ends at last.

@@ -38,15 +38,20 @@ var (
 	ErrNoConnection       = errors.New("no connection has that id")
 )
 
-const connectionsKey = prefix + "connections"
+const (
+	connectionsKey = prefix + "connections"
+	// maxClaims connections are recorded by one script.
+	maxClaims = 100
+)
 
 var connectionsScript = NewScript(sources, "connections.lua")
 
 // Node is one server's lease on its connection records.
 type Node struct {
-	store *Store
-	id    string
-	count atomic.Uint64
+	store  *Store
+	id     string
+	count  atomic.Uint64
+	claims queue[*claim]
 }
 
 // NewNode returns a node with an id of its own. Its lease starts with the first Beat.
@@ -63,15 +68,34 @@ func (n *Node) Acquire(ctx context.Context, connection Connection, token Token, 
 	if err != nil {
 		return err
 	}
-	answer, err := n.store.Run(ctx, connectionsScript, "acquire", n.id, connection.ID,
-		token.Name, token.ID, token.MaxConnections, replace, connection.ConnectedAt.UnixMicro(), record)
-	switch answer.Text() {
+	own := &claim{args: []any{connection.ID, token.Name, token.ID, token.MaxConnections, replace, connection.ConnectedAt.UnixMicro(), record}}
+	err = n.claims.do(ctx, own, n.acquire)
+	switch own.verdict {
 	case "revoked":
 		return ErrNoToken
 	case "full":
 		return ErrTooManyConnections
 	}
 	return err
+}
+
+// claim is one connection's part of the script's arguments, and its answer.
+type claim struct {
+	args    []any
+	verdict string
+}
+
+func (n *Node) acquire(ctx context.Context, waiting []*claim) (int, error) {
+	waiting = waiting[:min(len(waiting), maxClaims)]
+	args := []any{"acquire", n.id}
+	for _, each := range waiting {
+		args = append(args, each.args...)
+	}
+	answer, err := n.store.Run(ctx, connectionsScript, args...)
+	for _, each := range waiting {
+		each.verdict = answer.Text()
+	}
+	return len(waiting), err
 }
 
 // Release removes the records of some of the node's connections.

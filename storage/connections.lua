@@ -39,28 +39,35 @@ local function close(id, why)
   return token
 end
 
-local actions = {}
-
-function actions.acquire()
-  local id, name, token, cap, replace = ARGV[3], ARGV[4], ARGV[5], tonumber(ARGV[6]), ARGV[7] == '1'
+local function acquire(id, name, token, cap, replace, since, record)
   if redis.call('HGET', key('tokens:ids'), name) ~= token then
-    return { 'revoked' }
+    return 'revoked'
   end
   if redis.call('HEXISTS', node_key(node, 'connections'), id) == 1 then
-    return { 'ok' }
+    return 'ok'
   end
-  if cap > 0 and redis.call('ZCARD', token_key(token)) >= cap then
-    if not replace then
-      return { 'full' }
+  if cap ~= '0' and redis.call('ZCARD', token_key(token)) >= tonumber(cap) then
+    if replace ~= '1' then
+      return 'full'
     end
     close(redis.call('ZPOPMIN', token_key(token))[1], 'displaced')
   end
+  redis.call('ZADD', token_key(token), since, id)
+  redis.call('HSET', node_key(node, 'connections'), id, token)
+  redis.call('HSET', key('connections'), id, record)
+  return 'ok'
+end
+
+local actions = {}
+
+function actions.acquire()
   -- A node that was given up for dead must stay on the list, to be reaped again.
   redis.call('ZADD', key('nodes'), 'NX', 0, node)
-  redis.call('ZADD', token_key(token), ARGV[8], id)
-  redis.call('HSET', node_key(node, 'connections'), id, token)
-  redis.call('HSET', key('connections'), id, ARGV[9])
-  return { 'ok' }
+  local verdicts = {}
+  for i = 3, #ARGV, 7 do
+    verdicts[#verdicts + 1] = acquire(unpack(ARGV, i, i + 6))
+  end
+  return verdicts
 end
 
 function actions.release()

@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -9,7 +10,9 @@ import (
 	"unsafe"
 
 	"github.com/klauspost/compress/zstd"
+	"github.com/redis/go-redis/v9"
 
+	"firehose/storage/cores"
 	"firehose/storage/status"
 )
 
@@ -23,7 +26,7 @@ type Batch struct {
 	Size int
 }
 
-// Bytes is the length of the batch's JSON, before any originals are linked.
+// Bytes is the length of the batch's JSON.
 func (b *Batch) Bytes() int { return b.Size - len(b.Events)*eventOverhead }
 
 // Event is an event in its place in the log.
@@ -37,8 +40,6 @@ type Event struct {
 	// Origin is the Last of the batch that held a delete's original when the
 	// delete was logged, or zero if the log did not have it.
 	Origin uint64
-	// Original is that status, once LinkOriginals has found it.
-	Original *status.Event
 }
 
 // An entry has two fields. The header is text, for scripts to read:
@@ -61,7 +62,7 @@ const (
 
 var (
 	packer, _   = zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithWindowSize(maxEntryBytes))
-	unpacker, _ = zstd.NewReader(nil)
+	unpacker, _ = zstd.NewReader(nil, zstd.WithDecoderConcurrency(0))
 
 	errCorrupt = errors.New("the entry is corrupt")
 )
@@ -108,10 +109,32 @@ func appendNumbers(out []byte, numbers ...uint64) []byte {
 	return out
 }
 
-// decodeEntry reads an entry. known may return the events of a commit by its
-// nonce, to save unpacking and parsing them again.
-func decodeEntry(header, payload string, known func(nonce string) []Event) (*Batch, error) {
-	fields := Reply(strings.Fields(header))
+// storedEntry is an entry as Redis gives it back.
+type storedEntry struct{ header, payload string }
+
+func storedEntryOf(message redis.XMessage) (stored storedEntry) {
+	stored.header, _ = message.Values["h"].(string)
+	stored.payload, _ = message.Values["p"].(string)
+	return stored
+}
+
+func corruptEntry(last uint64, cause error) error {
+	return fmt.Errorf("%w: log entry %d: %w", ErrUnavailable, last, cause)
+}
+
+// decodeEntries reads entries on all cores. known, unless nil, may return the
+// events of an entry by its nonce, to save unpacking and parsing them again.
+func decodeEntries(entries []storedEntry, known func(nonce string) []Event) ([]*Batch, error) {
+	batches, errs := make([]*Batch, len(entries)), make([]error, len(entries))
+	cores.Each(len(entries), func(i int) { batches[i], errs[i] = entries[i].decode(known) })
+	if err := cmp.Or(errs...); err != nil {
+		return nil, err
+	}
+	return batches, nil
+}
+
+func (stored storedEntry) decode(known func(nonce string) []Event) (*Batch, error) {
+	fields := Reply(strings.Fields(stored.header))
 	batch := &Batch{Epoch: fields.Number(), After: fields.Number(), Last: fields.Number()}
 	arrival := fields.unixMilli()
 	fields.Number() // The size is for scripts.
@@ -120,8 +143,8 @@ func decodeEntry(header, payload string, known func(nonce string) []Event) (*Bat
 	}
 	if batch.Events == nil {
 		var err error
-		if batch.Events, err = decodePayload(payload); err != nil {
-			return nil, fmt.Errorf("%w: log entry %d: %w", ErrUnavailable, batch.Last, err)
+		if batch.Events, err = decodePayload(stored.payload, nil); err != nil {
+			return nil, corruptEntry(batch.Last, err)
 		}
 	}
 	var cursors strings.Builder
@@ -142,7 +165,8 @@ func decodeEntry(header, payload string, known func(nonce string) []Event) (*Bat
 }
 
 // decodePayload returns events whose Seq is still their offset in the commit.
-func decodePayload(payload string) ([]Event, error) {
+// Their text is in room if the payload is packed and fits there.
+func decodePayload(payload string, room []byte) ([]Event, error) {
 	if payload == "" {
 		return nil, errCorrupt
 	}
@@ -151,7 +175,7 @@ func decodePayload(payload string) ([]Event, error) {
 	case codecPlain:
 	case codecZstd:
 		var err error
-		if in.data, err = unpacker.DecodeAll(in.data, nil); err != nil {
+		if in.data, err = unpacker.DecodeAll(in.data, room); err != nil {
 			return nil, err
 		}
 	default:

@@ -26,11 +26,18 @@ func (l *Log) EntryArgs(args []any, events ...status.Event) []any {
 	for i, event := range events {
 		placed[i] = Event{Event: event, Seq: uint64(i)}
 	}
-	return l.shards[0].entryArgs(args, placed)
+	first := l.shards[0]
+	return append(args, first.handOver(first.pack(placed))...)
 }
 
-// entryArgs gives up events, whose Seq must be their offsets, to this node's tail.
-func (s *Shard) entryArgs(args []any, events []Event) []any {
+// entry is events that are ready for append.lua, which takes args.
+type entry struct {
+	handedOver
+	args []any
+}
+
+// pack makes an entry of events, whose Seq must be their offsets.
+func (s *Shard) pack(events []Event) *entry {
 	var ids entryIDs
 	for i := range events {
 		ids.add(&events[i].Event)
@@ -43,15 +50,13 @@ func (s *Shard) entryArgs(args []any, events []Event) []any {
 
 	nonce := s.log.writer + strconv.FormatUint(s.log.entries.Add(1), 36)
 	packed := string(slices.Concat(ids.indexed, ids.deleted, ids.embedded))
-	args = append(slices.Grow(args, 12+len(packed)/idBytes+len(ids.authors)),
+	args := append(make([]any, 0, 12+len(packed)/idBytes+len(ids.authors)),
 		nonce, len(events), size, weight, payload, ids.removals, removalsSize, removalsPayload,
 		len(ids.indexed)/idBytes, len(ids.deleted)/idBytes, len(ids.embedded)/idBytes, ids.details)
 	for ; packed != ""; packed = packed[idBytes:] {
 		args = append(args, packed[:idBytes])
 	}
-	// The tail may read the entry before the script returns.
-	s.written.put(nonce, events, size)
-	return append(args, ids.authors...)
+	return &entry{handedOver{nonce, events, size}, append(args, ids.authors...)}
 }
 
 // entryIDs is what append.lua checks and indexes of an entry's events.

@@ -21,6 +21,19 @@ func (l *Log) Extent(ctx context.Context) (Extent, error) {
 	})
 }
 
+// SharedExtent is Extent for callers that come in crowds. One reading serves
+// all who have asked before it began, so they must not change it.
+func (l *Log) SharedExtent(ctx context.Context) (extent Extent, err error) {
+	err = l.extents.do(ctx, &extent, func(ctx context.Context, waiting []*Extent) (int, error) {
+		shared, err := l.Extent(ctx)
+		for _, answer := range waiting {
+			*answer = shared
+		}
+		return len(waiting), err
+	})
+	return extent, err
+}
+
 // Cursor returns the cursor at the sequence number that seq picks in each shard.
 func (e Extent) Cursor(seq func(State) uint64) Cursor {
 	cursor := make(Cursor, len(e))

@@ -29,7 +29,7 @@ func TestStoredFormsAreStable(t *testing.T) {
 		t.Errorf("the shards are %v, want %v", shards, want)
 	}
 
-	batch, err := decodeEntry("5 10 12 1000 0 nonce 9", "\x00"+"\x01\x00\x03\x07\x01\x02\x08\x02{}"+"\x02\x01\x04\x07\x09", nil)
+	batch, err := storedEntry{"5 10 12 1000 0 nonce 9", "\x00" + "\x01\x00\x03\x07\x01\x02\x08\x02{}" + "\x02\x01\x04\x07\x09"}.decode(nil)
 	want := []Event{
 		{Event: status.Event{Kind: status.KindStatus, ID: 3, Author: 7, JSON: "{}", Embedded: []status.Ref{{ID: 2, Author: 8}}}, Seq: 11, Time: 1000, Cursor: Cursor{{5, 11}}.String()},
 		{Event: status.NewDelete(4, 7, 9), Seq: 12, Time: 1000, Cursor: Cursor{{5, 12}}.String(), Origin: 9},
@@ -72,12 +72,12 @@ func FuzzDecodePayload(f *testing.F) {
 		f.Add(payload)
 	}
 	f.Fuzz(func(t *testing.T, payload string) {
-		events, err := decodePayload(payload)
+		events, err := decodePayload(payload, nil)
 		if err != nil {
 			return
 		}
 		encoded, _ := new(entryEncoder).encode(events, func(*Event) bool { return true })
-		again, err := decodePayload(encoded)
+		again, err := decodePayload(encoded, nil)
 		if err != nil || !slices.EqualFunc(events, again, func(a, b Event) bool { return reflect.DeepEqual(a.Event, b.Event) }) {
 			t.Fatalf("%+v reads again as %+v, %v", events, again, err)
 		}

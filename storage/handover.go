@@ -7,7 +7,7 @@ import (
 
 const (
 	maxHandoverBytes   = 8 << 20
-	maxHandoverCommits = 256
+	maxHandoverEntries = 256
 )
 
 // handover passes the events that this node commits to its own tail, which
@@ -15,7 +15,7 @@ const (
 // where they were logged, so losing one costs only time.
 type handover struct {
 	mu      sync.Mutex
-	commits []handedOver
+	entries []handedOver
 	bytes   int
 }
 
@@ -25,33 +25,32 @@ type handedOver struct {
 	bytes  int
 }
 
-// put gives up events: the caller must not touch them again.
-func (h *handover) put(nonce string, events []Event, bytes int) {
+// handOver gives up an entry's events to the tail, which may read the entry
+// before the script returns. It returns the script's arguments.
+func (s *Shard) handOver(packed *entry) []any {
+	h := &s.written
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.commits = append(h.commits, handedOver{nonce, events, bytes})
-	h.bytes += bytes
-	for h.bytes > maxHandoverBytes || len(h.commits) > maxHandoverCommits {
-		h.drop(1)
+	h.entries = append(h.entries, packed.handedOver)
+	h.bytes += packed.bytes
+	for h.bytes > maxHandoverBytes || len(h.entries) > maxHandoverEntries {
+		h.remove(0)
 	}
+	return packed.args
 }
 
-// take returns the events of a commit, or nil. Those before it were never logged.
+// take returns the events of an entry, or nil.
 func (h *handover) take(nonce string) []Event {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	i := slices.IndexFunc(h.commits, func(c handedOver) bool { return c.nonce == nonce })
-	if i < 0 {
-		return nil
+	if i := slices.IndexFunc(h.entries, func(e handedOver) bool { return e.nonce == nonce }); i >= 0 {
+		return h.remove(i)
 	}
-	events := h.commits[i].events
-	h.drop(i + 1)
-	return events
+	return nil
 }
 
-func (h *handover) drop(n int) {
-	for _, commit := range h.commits[:n] {
-		h.bytes -= commit.bytes
-	}
-	h.commits = slices.Delete(h.commits, 0, n)
+func (h *handover) remove(i int) []Event {
+	removed := h.entries[i]
+	h.entries, h.bytes = slices.Delete(h.entries, i, i+1), h.bytes-removed.bytes
+	return removed.events
 }

@@ -32,8 +32,8 @@ type Log struct {
 	shards    []*Shard
 	retention Retention
 	logger    *slog.Logger
-	stopped   chan struct{}
 	ids       idSource
+	extents   queue[*Extent]
 
 	// writer and a count make each entry's nonce.
 	writer  string
@@ -51,23 +51,20 @@ type Shard struct {
 	index  int
 	prefix string
 
-	commits chan *commit
+	commits queue[*commit]
 	heavy   chan struct{}
 	written handover
 }
 
 // OpenLog returns the store's log, and refuses a number of shards other than
-// the one that it was created with. It takes events only while Run runs.
+// the one that it was created with.
 func OpenLog(ctx context.Context, store *Store, shards int, retention Retention, logger *slog.Logger) (*Log, error) {
 	if shards < 1 || shards > MaxShards {
 		return nil, fmt.Errorf("--shards must be from 1 to %d", MaxShards)
 	}
-	l := &Log{store: store, retention: retention, logger: logger, stopped: make(chan struct{}), writer: rand.Text()[:12] + "."}
+	l := &Log{store: store, retention: retention, logger: logger, writer: rand.Text()[:12] + "."}
 	for i := range shards {
-		l.shards = append(l.shards, &Shard{
-			log: l, store: store, index: i, prefix: shardPrefix(i),
-			commits: make(chan *commit, maxWaitingCommits), heavy: make(chan struct{}, 1),
-		})
+		l.shards = append(l.shards, &Shard{log: l, store: store, index: i, prefix: shardPrefix(i), heavy: make(chan struct{}, 1)})
 	}
 	return l, l.claimShards(ctx)
 }
@@ -108,15 +105,13 @@ func (l *Log) each(visit func(*Shard) error) error {
 	return visiting.Wait()
 }
 
-// Run commits events and applies retention until ctx ends.
+// Run applies retention until ctx ends.
 func (l *Log) Run(ctx context.Context) {
 	var running sync.WaitGroup
 	for _, shard := range l.shards {
-		running.Go(func() { shard.commitLoop(ctx) })
 		running.Go(func() { shard.trimLoop(ctx) })
 	}
 	running.Wait()
-	close(l.stopped)
 }
 
 // SampleKey returns the secret that keys the sample hash. It changes only when

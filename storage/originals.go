@@ -4,85 +4,36 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/redis/go-redis/v9"
 
+	"firehose/storage/cores"
 	"firehose/storage/status"
 )
 
 const maxFetchedEntries = 32
 
-// lookUp visits those of ids that a journal's index has, with the Last of their batch.
-func (s *Shard) lookUp(ctx context.Context, journal Journal, ids []status.ID, visit func(status.ID, uint64)) error {
-	packed := make([]string, len(ids))
-	for i, id := range ids {
-		packed[i] = string(packedID(nil, id))
-	}
-	found, err := s.store.fields(ctx, s.prefix+string(journal)+":ids", packed)
-	for i, id := range ids {
-		if digits, ok := found[packed[i]]; ok {
-			last, _ := strconv.ParseUint(digits, 10, 64)
-			visit(id, last)
+// Origins lists statuses by the Last of the batch that holds them.
+type Origins map[uint64][]status.ID
+
+// Original returns a status of the batch, or nil.
+func (b *Batch) Original(id status.ID) *status.Event {
+	for i := range b.Events {
+		if event := &b.Events[i]; event.ID == id && event.Kind == status.KindStatus {
+			return &event.Event
 		}
 	}
-	return err
+	return nil
 }
 
-// LinkOriginals sets Original on the deletes in batches, which nothing else
-// may be using yet. It stays nil where the original is trimmed. held returns
-// the batch that ends at a sequence number if the caller has it, or nil.
-func (s *Shard) LinkOriginals(ctx context.Context, batches []*Batch, held func(last uint64) *Batch) error {
-	wanted := make(wantedOriginals)
-	for _, batch := range batches {
-		for i := range batch.Events {
-			if event := &batch.Events[i]; event.Origin != 0 {
-				wanted.add(event.Origin, event.ID, func(original *Event) {
-					// A copy, so that a delete does not keep its original's whole batch in memory.
-					event.Original = &status.Event{
-						Kind: original.Kind, ID: original.ID, Author: original.Author, JSON: strings.Clone(original.JSON),
-					}
-					batch.Size += len(original.JSON) + eventOverhead
-				})
-			}
-		}
-	}
-	if len(wanted) == 0 {
-		return nil
-	}
-	for _, batch := range batches {
-		wanted.find(batch)
-	}
-	for last := range wanted {
-		if batch := held(last); batch != nil {
-			wanted.find(batch)
-		}
-	}
-	return s.fetchOriginals(ctx, wanted)
-}
+// unpackBuffers hold an entry for as long as it takes to copy an original out of it.
+var unpackBuffers = sync.Pool{New: func() any { return new([2 * maxEntryBytes]byte) }}
 
-// wantedOriginals holds what to do with each wanted status, by the Last of its batch.
-type wantedOriginals map[uint64]map[status.ID]func(*Event)
-
-func (w wantedOriginals) add(last uint64, id status.ID, found func(*Event)) {
-	if w[last] == nil {
-		w[last] = make(map[status.ID]func(*Event))
-	}
-	w[last][id] = found
-}
-
-func (w wantedOriginals) find(batch *Batch) {
-	ids := w[batch.Last]
-	for i := 0; i < len(batch.Events) && len(ids) > 0; i++ {
-		if event := &batch.Events[i]; event.Kind == status.KindStatus && ids[event.ID] != nil {
-			ids[event.ID](event)
-		}
-	}
-	delete(w, batch.Last)
-}
-
-func (s *Shard) fetchOriginals(ctx context.Context, wanted wantedOriginals) error {
+// FetchOriginals adds the wanted statuses to found, but for those that are
+// trimmed. Each batch costs as much as reading all of it.
+func (s *Shard) FetchOriginals(ctx context.Context, wanted Origins, found map[status.ID]*status.Event) error {
 	for chunk := range slices.Chunk(slices.Collect(maps.Keys(wanted)), maxFetchedEntries) {
 		pipeline := s.store.client.Pipeline()
 		reads := make([]*redis.XMessageSliceCmd, len(chunk))
@@ -92,17 +43,35 @@ func (s *Shard) fetchOriginals(ctx context.Context, wanted wantedOriginals) erro
 		if _, err := pipeline.Exec(ctx); err != nil {
 			return Failure(err)
 		}
-		for _, read := range reads {
-			for _, entry := range read.Val() {
-				batch, err := decodeMessage(entry, nil)
-				if err != nil {
-					return err
-				}
-				wanted.find(batch)
+		copies, errs := make([][]*status.Event, len(chunk)), make([]error, len(chunk))
+		cores.Each(len(chunk), func(i int) {
+			for _, message := range reads[i].Val() {
+				copies[i], errs[i] = copyOriginals(storedEntryOf(message), wanted[chunk[i]])
+			}
+		})
+		for i, originals := range copies {
+			if errs[i] != nil {
+				return corruptEntry(chunk[i], errs[i])
+			}
+			for _, original := range originals {
+				found[original.ID] = original
 			}
 		}
 	}
 	return nil
+}
+
+func copyOriginals(stored storedEntry, ids []status.ID) (copies []*status.Event, err error) {
+	room := unpackBuffers.Get().(*[2 * maxEntryBytes]byte)
+	defer unpackBuffers.Put(room)
+	var batch Batch
+	batch.Events, err = decodePayload(stored.payload, room[:0])
+	for _, id := range ids {
+		if original := batch.Original(id); original != nil {
+			copies = append(copies, &status.Event{Kind: original.Kind, ID: id, Author: original.Author, JSON: strings.Clone(original.JSON)})
+		}
+	}
+	return copies, err
 }
 
 // nameAuthors completes the deletes that came without a user id, from their originals.
@@ -111,25 +80,23 @@ func (s *Shard) nameAuthors(ctx context.Context, events []status.Event) error {
 	if !slices.ContainsFunc(events, nameless) {
 		return nil
 	}
-	authors := make(map[status.ID]status.ID)
+	originals := make(map[status.ID]*status.Event)
 	var unknown []status.ID
-	for _, event := range events {
+	for i, event := range events {
 		if event.Kind == status.KindStatus {
-			authors[event.ID] = event.Author
-		} else if nameless(event) && authors[event.ID] == 0 {
+			originals[event.ID] = &events[i]
+		} else if nameless(event) && originals[event.ID] == nil {
 			unknown = append(unknown, event.ID)
 		}
 	}
-	wanted := make(wantedOriginals)
-	err := s.lookUp(ctx, Events, unknown, func(id status.ID, last uint64) {
-		wanted.add(last, id, func(original *Event) { authors[id] = original.Author })
-	})
+	wanted := make(Origins)
+	err := s.lookUp(ctx, Events, unknown, func(id status.ID, last uint64) { wanted[last] = append(wanted[last], id) })
 	if err == nil {
-		err = s.fetchOriginals(ctx, wanted)
+		err = s.FetchOriginals(ctx, wanted, originals)
 	}
 	for i, event := range events {
-		if nameless(event) {
-			events[i] = status.NewDelete(event.ID, authors[event.ID], event.DeletedAt)
+		if original := originals[event.ID]; nameless(event) && original != nil {
+			events[i] = status.NewDelete(event.ID, original.Author, event.DeletedAt)
 		}
 	}
 	return err

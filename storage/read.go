@@ -21,15 +21,12 @@ func (s *Shard) Read(ctx context.Context, journal Journal, after uint64, maxByte
 		return nil, State{}, err
 	}
 	state := readState(&answer)
-	var batches []*Batch
+	var entries []storedEntry
 	for len(answer) > 0 {
-		batch, err := decodeEntry(answer.Text(), answer.Text(), nil)
-		if err != nil {
-			return nil, State{}, err
-		}
-		batches = append(batches, batch)
+		entries = append(entries, storedEntry{answer.Text(), answer.Text()})
 	}
-	return batches, state, nil
+	batches, err := decodeEntries(entries, nil)
+	return batches, state, err
 }
 
 // SeqBefore returns a point in a journal such that the events after it are
@@ -95,20 +92,12 @@ func (t *Tail) Next(ctx context.Context, after uint64, wait time.Duration) (batc
 		relocate(ctx, t.client)
 		return nil, false, Failure(err)
 	}
-	for _, entry := range streams[0].Messages {
-		batch, err := decodeMessage(entry, t.shard.written.take)
-		if err != nil {
-			return nil, false, err
-		}
-		batches = append(batches, batch)
+	entries := make([]storedEntry, len(streams[0].Messages))
+	for i, message := range streams[0].Messages {
+		entries[i] = storedEntryOf(message)
 	}
-	return batches, len(batches) == maxTailEntries, nil
+	batches, err = decodeEntries(entries, t.shard.written.take)
+	return batches, len(batches) == maxTailEntries, err
 }
 
 func entryID(last uint64) string { return strconv.FormatUint(last, 10) + "-0" }
-
-func decodeMessage(entry redis.XMessage, known func(nonce string) []Event) (*Batch, error) {
-	header, _ := entry.Values["h"].(string)
-	payload, _ := entry.Values["p"].(string)
-	return decodeEntry(header, payload, known)
-}

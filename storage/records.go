@@ -5,6 +5,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strconv"
+
+	"firehose/storage/status"
 )
 
 // scanStep is how many items one command reads or writes, so that none keeps Redis long.
@@ -25,6 +28,22 @@ func (s *Store) fields(ctx context.Context, key string, names []string) (map[str
 		}
 	}
 	return found, nil
+}
+
+// lookUp visits those of ids that a journal's index has, with the Last of their batch.
+func (s *Shard) lookUp(ctx context.Context, journal Journal, ids []status.ID, visit func(status.ID, uint64)) error {
+	packed := make([]string, len(ids))
+	for i, id := range ids {
+		packed[i] = string(packedID(nil, id))
+	}
+	found, err := s.store.fields(ctx, s.prefix+string(journal)+":ids", packed)
+	for i, id := range ids {
+		if digits, ok := found[packed[i]]; ok {
+			last, _ := strconv.ParseUint(digits, 10, 64)
+			visit(id, last)
+		}
+	}
+	return err
 }
 
 // allFields returns a whole hash, read a step at a time.

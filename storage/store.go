@@ -43,6 +43,7 @@ type Store struct {
 	target      *target
 	client      redis.UniversalClient
 	minReplicas int
+	tokenReads  queue[*tokenRead]
 
 	// SENTINEL FAILOVER promotes any replica, while the primary lives and the
 	// others go on confirming its writes. So by default a write on Sentinel

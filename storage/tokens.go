@@ -8,8 +8,6 @@ import (
 	"maps"
 	"slices"
 	"time"
-
-	"github.com/redis/go-redis/v9"
 )
 
 // Token is the record without which a JWT is worth nothing. A cap of zero is no cap.
@@ -55,14 +53,30 @@ func (s *Store) CreateToken(ctx context.Context, token Token) error {
 
 // Token returns the record with a name.
 func (s *Store) Token(ctx context.Context, name string) (Token, error) {
-	record, err := s.client.HGet(ctx, tokensKey, name).Result()
-	if errors.Is(err, redis.Nil) {
+	own := &tokenRead{name: name}
+	if err := s.tokenReads.do(ctx, own, s.readTokens); err != nil {
+		return Token{}, err
+	}
+	if own.record == "" {
 		return Token{}, ErrNoToken
 	}
-	if err != nil {
-		return Token{}, Failure(err)
+	return decodeRecord[Token](own.record)
+}
+
+type tokenRead struct{ name, record string }
+
+func (s *Store) readTokens(ctx context.Context, waiting []*tokenRead) (int, error) {
+	ctx, cancel := context.WithTimeout(ctx, scriptTimeout)
+	defer cancel()
+	names := make([]string, len(waiting))
+	for i, read := range waiting {
+		names[i] = read.name
 	}
-	return decodeRecord[Token](record)
+	records, err := s.fields(ctx, tokensKey, names)
+	for _, read := range waiting {
+		read.record = records[read.name]
+	}
+	return len(waiting), err
 }
 
 // Tokens returns the live records by name.

@@ -21,6 +21,14 @@ type audit struct {
 	judging target
 	since   time.Time
 	spent   map[*feed]time.Duration
+	// verdicts wait for the round's end, since only one goroutine may change a feed.
+	verdicts []verdict
+}
+
+// verdict says whether a feed's filter was slow on one event.
+type verdict struct {
+	feed *feed
+	slow bool
 }
 
 // judge notes that a target's filter starts to run, or with none that the last has ended.
@@ -38,22 +46,30 @@ func (a *audit) judge(next target) {
 	a.judging, a.since = next, now
 }
 
-// finish ends an event of a size that took some time, and returns the feeds that have turned out costly.
-func (a *audit) finish(took time.Duration, size int) (costly []*feed) {
+// finish ends an event of a size that took some time.
+func (a *audit) finish(took time.Duration, size int) {
 	slow := slowEvent + time.Duration(size)*slowEachByte
 	if a.active {
 		a.judge(target{})
 		for shared, spent := range a.spent {
-			if spent < slow {
-				shared.strikes = max(0, shared.strikes-1)
-			} else if shared.strikes++; shared.strikes >= maxStrikes && !shared.costly {
-				shared.costly, costly = true, append(costly, shared)
-			}
+			a.verdicts = append(a.verdicts, verdict{shared, spent >= slow})
 		}
 		clear(a.spent)
 	}
 	if a.active = took >= slow; a.active && a.spent == nil {
 		a.spent = make(map[*feed]time.Duration)
 	}
+}
+
+// sentence applies the verdicts, and appends the feeds that have turned out costly.
+func (a *audit) sentence(costly []*feed) []*feed {
+	for _, v := range a.verdicts {
+		if shared := v.feed; !v.slow {
+			shared.strikes = max(0, shared.strikes-1)
+		} else if shared.strikes++; shared.strikes >= maxStrikes && !shared.costly {
+			shared.costly, costly = true, append(costly, shared)
+		}
+	}
+	a.verdicts = nil
 	return costly
 }

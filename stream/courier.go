@@ -1,13 +1,12 @@
 package stream
 
 import (
-	"runtime"
 	"slices"
 	"sort"
-	"sync"
 	"time"
 
 	"firehose/storage"
+	"firehose/storage/cores"
 	"firehose/stream/wire"
 )
 
@@ -39,21 +38,12 @@ func (h *Hub) dispatch(r *round, readers []*reader) {
 	if len(readers) == 0 {
 		return
 	}
-	count := 1
-	if len(readers) >= 2*minReadersEachCourier {
-		count = min(runtime.GOMAXPROCS(0), len(readers)/minReadersEachCourier)
-	}
+	count := max(1, min(cores.Count(), len(readers)/minReadersEachCourier))
 	for len(h.couriers) < count {
 		h.couriers = append(h.couriers, &courier{encoded: make(map[wire.Form]*encoding)})
 	}
 	now := time.Now()
-	share := func(i int) []*reader { return readers[i*len(readers)/count : (i+1)*len(readers)/count] }
-	var others sync.WaitGroup
-	for i := 1; i < count; i++ {
-		others.Go(func() { h.couriers[i].carry(r, share(i), now) })
-	}
-	h.couriers[0].carry(r, share(0), now)
-	others.Wait()
+	cores.Each(count, func(i int) { h.couriers[i].carry(r, readers[i*len(readers)/count:(i+1)*len(readers)/count], now) })
 	for _, courier := range h.couriers[:count] {
 		h.settle(courier)
 	}

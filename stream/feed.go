@@ -83,6 +83,26 @@ type hit struct {
 	shaped, extra string
 }
 
+// indexed reports whether the index finds the feed's events.
+func (f *feed) indexed() bool { return f.entry != nil || f.rules != nil }
+
+// routesDeletes reports whether the feed must see a delete's original to decide about it.
+func (f *feed) routesDeletes() bool { return f.indexed() && f.Deletes == MatchingDeletes }
+
+// laneUse counts the readers of a lane whose feeds need more of a round than its page.
+type laneUse struct{ indexed, routesDeletes int }
+
+// enrol adds to the number of a feed's readers that a lane is serving.
+func (h *Hub) enrol(f *feed, in lane, readers int) {
+	f.lanes[in].members += readers
+	if f.indexed() {
+		h.uses[in].indexed += readers
+	}
+	if f.routesDeletes() {
+		h.uses[in].routesDeletes += readers
+	}
+}
+
 // changing reports whether the feed's rules are half way through a change.
 func (f *feed) changing() bool { return f.rules != nil && f.rules.busy != nil }
 
@@ -93,8 +113,8 @@ func (h *Hub) subscribe(stream *Stream, selection Selection, rules *ruleSet) {
 	fresh := &feed{Selection: selection, rules: rules}
 	shared := h.feeds[fresh.key()]
 	if shared == nil {
-		h.feedSerial++
-		shared, fresh.serial = fresh, h.feedSerial
+		h.serial++
+		shared, fresh.serial = fresh, h.serial
 		h.feeds[shared.key()] = shared
 		switch {
 		case rules != nil:

@@ -26,6 +26,7 @@ import (
 	"firehose/auth"
 	"firehose/filters"
 	"firehose/storage"
+	"firehose/storage/cores"
 	"firehose/stream/wire"
 )
 
@@ -52,6 +53,8 @@ type Hub struct {
 	// wake tells the replay that a stream may be ready for it.
 	wake    chan struct{}
 	surveys *semaphore.Weighted
+	// yielder is the replay's.
+	yielder *cores.Yielder
 	// workers holds all of the hub's goroutines.
 	workers sync.WaitGroup
 
@@ -70,16 +73,16 @@ type Hub struct {
 	// awaitingLevel is set while a reader that is behind waits for a tail.
 	awaitingLevel bool
 
-	feeds      map[feedKey]*feed
-	feedSerial uint64
-	ruleSets   map[StoredRules]*ruleSet
-	index      filters.Index[target]
+	feeds map[feedKey]*feed
+	// serial numbers feeds and rule sets.
+	serial   uint64
+	ruleSets map[StoredRules]*ruleSet
+	index    filters.Index[target]
 	// These feeds take every status or every delete, and so need no index to find them.
 	everyStatus, everyDelete map[*feed]struct{}
 
-	live, replay round
-	// lastLive is when a live round last wrote to anyone.
-	lastLive time.Time
+	uses     [laneCount]laneUse
+	matchers []*matcher
 	couriers []*courier
 	// scratch is where one notice at a time is encoded.
 	scratch wire.Buffer
@@ -98,7 +101,6 @@ func NewHub(ctx context.Context, log *storage.Log, slots *auth.Slots, options Op
 		ruleSets: make(map[StoredRules]*ruleSet),
 		streams:  make(map[string]*Stream), feeds: make(map[feedKey]*feed),
 		everyStatus: make(map[*feed]struct{}), everyDelete: make(map[*feed]struct{}),
-		live: round{lane: liveLane}, replay: round{lane: replayLane},
 	}
 	for i, stored := range log.Shards() {
 		state := extent[i]
@@ -114,7 +116,8 @@ func NewHub(ctx context.Context, log *storage.Log, slots *auth.Slots, options Op
 		}
 	}
 	h.metrics = newMetrics(h, registry)
-	return h, nil
+	h.yielder, err = cores.NewYielder()
+	return h, err
 }
 
 // Run delivers until ctx ends.
@@ -126,6 +129,7 @@ func (h *Hub) Run(ctx context.Context) {
 	h.workers.Go(func() { h.sweepLoop(ctx) })
 	h.workers.Go(func() { h.slots.Run(ctx, h) })
 	h.workers.Wait()
+	_ = h.yielder.Close() // A pipe holds nothing that could be lost.
 }
 
 // catchUpTimeout is how long a request waits for the tail to reach what Redis has described.

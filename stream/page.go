@@ -4,6 +4,7 @@ import (
 	"sort"
 
 	"firehose/storage"
+	"firehose/storage/status"
 )
 
 // page is the stretch of a journal that one round delivers: all its events
@@ -11,6 +12,8 @@ import (
 type page struct {
 	after, last uint64
 	events      []*storage.Event
+	// originals holds those of the page's deletes, if any filter needs them.
+	originals map[status.ID]*status.Event
 }
 
 // fill takes the events of batches from after up to through, or as many as the caps allow.
@@ -33,10 +36,12 @@ func (p *page) fill(batches run, after, through uint64, maxEvents, maxBytes int)
 	}
 }
 
-// cutAfter ends the page with one of its events.
-func (p *page) cutAfter(i int) {
-	clear(p.events[i+1:])
-	p.events, p.last = p.events[:i+1], p.events[i].Seq
+// keep ends the page after its first n events, of which there must be one unless that is all.
+func (p *page) keep(n int) {
+	if n < len(p.events) {
+		clear(p.events[n:])
+		p.events, p.last = p.events[:n], p.events[n-1].Seq
+	}
 }
 
 // countThrough returns how many of the events are at or before a sequence number.

@@ -98,12 +98,12 @@ func (r *reader) limit(p *page) uint64 {
 }
 
 func (r *reader) setLive(live bool) {
-	switch {
+	switch s := r.stream; {
 	case live && !r.live:
-		r.stream.feed.lanes[liveLane].members++
-		r.stream.slow = false
+		s.hub.enrol(s.feed, liveLane, 1)
+		s.slow = false
 	case !live && r.live:
-		r.stream.feed.lanes[liveLane].members--
+		s.hub.enrol(s.feed, liveLane, -1)
 	}
 	r.live = live
 }

@@ -45,8 +45,12 @@ func (r run) size() (bytes int) {
 	return bytes
 }
 
-// maxFetchedRuns bounds the search for a run, as half of the ring's bytes bounds their memory.
-const maxFetchedRuns = 256
+const (
+	// maxFetchedRuns bounds the search for a run, as half of the ring's bytes bounds their memory.
+	maxFetchedRuns = 256
+	// A ring has ballast once it holds one part in ballastFrom of that, until it holds as much.
+	ballastFrom, maxBallast = 64, 32 << 20
+)
 
 // ring is the part of the log that a node has in memory: the newest batches,
 // and the older ones that the replay has lately fetched, which a slow reader
@@ -56,6 +60,10 @@ type ring struct {
 
 	recent      run
 	recentBytes int
+	// ballast is never touched, and so takes no memory. It stands in for what
+	// a filling ring has yet to hold, or the collector would run each time
+	// that a small heap doubles, and hold up statuses for milliseconds.
+	ballast []byte
 
 	fetched      []run
 	fetchedBytes int
@@ -66,6 +74,13 @@ func (r *ring) push(batch *storage.Batch) {
 	r.recentBytes += batch.Size
 	for r.recentBytes > r.maxBytes {
 		r.dropOldest()
+	}
+	ballast := min(r.maxBytes/2, maxBallast)
+	switch filling := r.recentBytes > ballast/ballastFrom && r.recentBytes < ballast; {
+	case !filling:
+		r.ballast = nil
+	case r.ballast == nil:
+		r.ballast = make([]byte, ballast)
 	}
 }
 

@@ -3,7 +3,6 @@ package stream
 import (
 	"crypto/sha256"
 	"fmt"
-	"math"
 	"net/url"
 	"testing"
 	"time"
@@ -55,15 +54,15 @@ func TestALiveRoundAllocatesNothingForAnEventOrAStream(t *testing.T) {
 	}
 
 	const runs = 20
+	tail := &tailer{Hub: h, shard: own, round: round{shard: own}}
 	allocations := testing.AllocsPerRun(runs, func() {
-		own.level, h.live.shard = 0, own
+		own.level = 0
 		for _, shared := range h.feeds {
 			for _, s := range shared.streams {
 				s.readers[0].pos = 0
 			}
 		}
-		h.live.page.fill(run{batch}, 0, events, math.MaxInt, livePageBytes)
-		h.liveRound(t.Context(), &h.live)
+		tail.liveRound(t.Context(), run{batch})
 	})
 	if allocations > 8 || out.writes != (runs+1)*streams {
 		t.Errorf("a round makes %v allocations and %d writes, want a few and %d", allocations, out.writes/(runs+1), streams)

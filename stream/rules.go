@@ -1,6 +1,7 @@
 package stream
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -43,6 +44,7 @@ var (
 // goroutine, so that other streams go on; the set's own wait, and then catch up.
 type ruleSet struct {
 	StoredRules
+	serial    uint64
 	sampleKey []byte
 	// users counts the tickets and feeds that hold the set.
 	users int
@@ -59,8 +61,6 @@ type ruleSet struct {
 	rules map[string]*rule
 	// refused holds the rules that do not compile for this token.
 	refused map[string]error
-	// matched holds, for each lane, the rules that the current event matches.
-	matched [laneCount][]*rule
 }
 
 type rule struct {
@@ -80,7 +80,8 @@ func (h *Hub) holdRules(ctx context.Context, stored StoredRules, extent storage.
 	defer h.mu.Unlock()
 	set := h.ruleSets[stored]
 	if set == nil {
-		set = &ruleSet{StoredRules: stored, sampleKey: sampleKey, rules: make(map[string]*rule), refused: make(map[string]error)}
+		h.serial++
+		set = &ruleSet{StoredRules: stored, serial: h.serial, sampleKey: sampleKey, rules: make(map[string]*rule), refused: make(map[string]error)}
 		h.ruleSets[stored] = set
 		h.workOn(context.WithoutCancel(ctx), set, h.loadRules) // Others may come to wait for it too.
 	}
@@ -276,9 +277,16 @@ func (h *Hub) applyChange(set *ruleSet, change compiledChange, between func()) {
 	}
 }
 
-// matchingRules returns the member that names the rules, which it sorts.
+// compareRules orders rules by their set, and in it by age.
+func compareRules(a, b *rule) int {
+	if a.set != b.set {
+		return cmp.Compare(a.set.serial, b.set.serial)
+	}
+	return strings.Compare(a.item, b.item)
+}
+
+// matchingRules returns the member that names the rules.
 func matchingRules(rules []*rule) string {
-	slices.SortFunc(rules, func(a, b *rule) int { return strings.Compare(a.item, b.item) })
 	var member strings.Builder
 	member.Grow(len(matchingRulesMember) + len(rules)*(len(rules[0].item)+1) + len(`,"":[]`))
 	member.WriteString(`,"` + matchingRulesMember + `":[`)

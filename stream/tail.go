@@ -3,6 +3,7 @@ package stream
 import (
 	"context"
 	"math"
+	"slices"
 	"time"
 
 	"firehose/storage"
@@ -33,13 +34,14 @@ type tailer struct {
 	*Hub
 	shard     *shard
 	tail      *storage.Tail
+	round     round
 	nextState time.Time
 	// gather is how long the next read may go on while events keep coming.
 	gather time.Duration
 }
 
 func (h *Hub) tailLoop(ctx context.Context, shard *shard) {
-	t := &tailer{Hub: h, shard: shard, tail: shard.Tail()}
+	t := &tailer{Hub: h, shard: shard, tail: shard.Tail(), round: round{lane: liveLane, shard: shard}}
 	closed := make(chan struct{})
 	context.AfterFunc(ctx, func() { _ = t.tail.Close(); close(closed) })
 	for ctx.Err() == nil {
@@ -67,9 +69,6 @@ func (t *tailer) step(ctx context.Context) error {
 	first := batches[0]
 	if batches = t.followingOn(batches); len(batches) == 0 {
 		return t.resume(ctx, first)
-	}
-	if err := t.linkOriginals(ctx, t.shard, batches); err != nil {
-		return err
 	}
 	if err := t.awaitRules(ctx, batches); err != nil {
 		return err
@@ -121,18 +120,6 @@ func (t *tailer) followingOn(batches run) run {
 	return batches
 }
 
-// linkOriginals finds the originals of the deletes in batches, in the ring or else in Redis. It takes the lock.
-func (h *Hub) linkOriginals(ctx context.Context, shard *shard, batches run) error {
-	return shard.LinkOriginals(ctx, batches, func(last uint64) *storage.Batch {
-		h.mu.Lock()
-		defer h.mu.Unlock()
-		if held := shard.ring.find(last - 1); len(held) > 0 && held[0].Last == last {
-			return held[0]
-		}
-		return nil
-	})
-}
-
 // awaitRules holds a further shard back until the changes of rules that it marks have come through the first.
 func (t *tailer) awaitRules(ctx context.Context, batches run) error {
 	if t.shard.index == 0 {
@@ -166,41 +153,61 @@ func (t *tailer) deliver(ctx context.Context, batches run) (writes int) {
 		t.tombstones.add(batch)
 	}
 	for shard.level < batches.last() {
-		t.live.shard = shard
-		t.live.page.fill(batches, shard.level, batches.last(), math.MaxInt, livePageBytes)
-		writes += t.liveRound(ctx, &t.live)
+		writes += t.liveRound(ctx, batches)
 		t.announce()
 		if shard.level < batches.last() {
 			t.yield()
 		}
 	}
-	if writes > 0 {
-		t.lastLive = time.Now()
-	}
 	t.metrics.lag.Set(shard.age(batches[0].Events[0].Time).Seconds())
 	return writes
 }
 
-func (h *Hub) liveRound(ctx context.Context, round *round) (writes int) {
+// liveRound delivers one page of batches from the level on, and moves the level.
+func (t *tailer) liveRound(ctx context.Context, batches run) (writes int) {
+	round, page := &t.round, &t.round.page
 	defer round.reset()
-	change := h.match(round, liveMatchTime)
+	page.fill(batches, t.shard.level, batches.last(), math.MaxInt, livePageBytes)
+	changesRules := func(event *storage.Event) bool { return event.Kind == status.KindRules && t.shard.index == 0 }
+	change := slices.IndexFunc(page.events, changesRules)
+	if change >= 0 {
+		page.keep(change + 1) // What follows must see it.
+	}
+	if t.uses[liveLane].routesDeletes > 0 {
+		t.findOriginals(ctx, page)
+	}
+	t.match(round, liveMatchTime)
+	page.keep(round.matched)
 	for _, feed := range round.touched {
 		for _, stream := range feed.streams {
-			if r := &stream.readers[round.shard.index]; r.live {
+			if r := &stream.readers[t.shard.index]; r.live {
 				round.members = append(round.members, r)
 			}
 		}
 	}
-	round.shard.level = round.page.last
-	h.dispatch(round, round.members)
+	t.shard.level = page.last
+	t.dispatch(round, round.members)
 	for _, feed := range round.costly {
 		for _, stream := range feed.streams {
-			h.logger.Warn("a filter is too costly to stay live", "connection", stream.id, "token", stream.name)
+			t.logger.Warn("a filter is too costly to stay live", "connection", stream.id, "token", stream.name)
 			stream.leaveLive()
 		}
 	}
-	if change != nil {
-		h.changeRules(ctx, change)
+	if change >= 0 && change < len(page.events) {
+		t.changeRules(ctx, page.events[change])
 	}
 	return len(round.members)
+}
+
+// findOriginals finds those of a live page's deletes. If that would take long,
+// the streams that need them are left to the replay, and the others go on.
+func (t *tailer) findOriginals(ctx context.Context, p *page) {
+	if missing, fits := t.shard.recallOriginals(p); fits == len(p.events) && t.fetchOriginals(ctx, t.shard, p, missing) == nil {
+		return
+	}
+	for _, stream := range t.streams {
+		if stream.feed.routesDeletes() {
+			stream.leaveLive()
+		}
+	}
 }

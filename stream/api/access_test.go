@@ -1,8 +1,11 @@
 package api_test
 
 import (
+	"cmp"
 	"net/http"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -203,5 +206,34 @@ func TestTheRateCapPacesAndDropsNothing(t *testing.T) {
 	// A lower bound, which a slow machine cannot break: 41 may go at once, and 200 take a second.
 	if took := time.Since(start); took < time.Second {
 		t.Errorf("241 statuses at 200 a second took %v", took)
+	}
+}
+
+func TestStreamsThatOpenTogetherEachGetTheirOwnVerdict(t *testing.T) {
+	t.Parallel()
+	node := apitest.Start(t)
+	const tries = 20
+	caps := []int{1, 7, 0}
+	opened := make([]atomic.Int64, len(caps))
+	var callers []apitest.Caller
+	for _, limit := range caps {
+		callers = append(callers, node.With(auth.Spec{Scopes: []string{"firehose"}, MaxConnections: limit}))
+	}
+	var crowd sync.WaitGroup
+	for i := range tries * len(caps) {
+		crowd.Go(func() {
+			if reader, err := callers[i%len(caps)].TryOpen(firehosePath); err == nil {
+				opened[i%len(caps)].Add(1)
+				t.Cleanup(reader.Close)
+			} else if !strings.Contains(err.Error(), "connection cap") {
+				t.Error(err)
+			}
+		})
+	}
+	crowd.Wait()
+	for i, limit := range caps {
+		if got := opened[i].Load(); got != int64(cmp.Or(limit, tries)) {
+			t.Errorf("a token with a cap of %d has %d streams", limit, got)
+		}
 	}
 }

@@ -3,6 +3,7 @@ package api_test
 import (
 	"fmt"
 	"net/http"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -192,4 +193,29 @@ func TestAStreamNeverSharesAPageThatWasCheckedBeforeItsDelete(t *testing.T) {
 		})
 	}
 	replaying.Wait()
+}
+
+func TestABurstOfOldDeletesIsRoutedExactlyAndInOrder(t *testing.T) {
+	t.Parallel()
+	node := apitest.Start(t, noRing)
+	// Each original has an entry of its own, and they are more than any round fetches.
+	count := 8*runtime.GOMAXPROCS(0) + 20
+	var burst, all, even []string
+	var start string
+	for id := 1; id <= count; id++ {
+		word := []string{"even", "odd"}[id%2]
+		start = node.Ingest(apitest.Status(id, word)).Cursor
+		burst = append(burst, apitest.Delete(id), apitest.Status(count+id, word))
+		labels := []string{fmt.Sprint(-id), fmt.Sprint(count + id)}
+		if all = append(all, labels...); word == "even" {
+			even = append(even, labels...)
+		}
+	}
+	plain, filtered := node.Open(firehosePath), node.Open(filterPath+"?track=even")
+	node.Ingest(burst...)
+	plain.Expect(all...)
+	filtered.Expect(even...)
+	node.Ingest(apitest.Status(9999, "even"))
+	filtered.Expect("9999")
+	node.Open(filterPath + "?track=even&cursor=" + start).Expect(append(even, "9999")...)
 }

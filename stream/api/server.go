@@ -77,8 +77,6 @@ type Server struct {
 	metrics   *metrics
 	// bodies is the memory left for ingest bodies.
 	bodies *semaphore.Weighted
-	// openings is the turns left for streams that are opening.
-	openings *semaphore.Weighted
 
 	listener, metricsListener net.Listener
 }
@@ -88,7 +86,6 @@ func New(ctx context.Context, store *storage.Store, options Options, logger *slo
 	s := &Server{
 		options: options, logger: logger, store: store,
 		registry: prometheus.NewRegistry(),
-		openings: semaphore.NewWeighted(maxOpenings),
 		bodies:   semaphore.NewWeighted(bodiesInMemory * max(options.Limits.IngestBytes, minBodyBudget)),
 	}
 	var err error
@@ -119,12 +116,11 @@ func New(ctx context.Context, store *storage.Store, options Options, logger *slo
 }
 
 func (s *Server) listen(ctx context.Context) (err error) {
-	config := sink.ListenConfig(s.options.Streams.StallTimeout)
-	if s.listener, err = config.Listen(ctx, "tcp", s.options.Listen); err != nil {
+	if s.listener, err = sink.Listen(ctx, s.options.Listen, s.options.Streams.StallTimeout); err != nil {
 		return err
 	}
 	if s.options.MetricsListen != "" {
-		if s.metricsListener, err = config.Listen(ctx, "tcp", s.options.MetricsListen); err != nil {
+		if s.metricsListener, err = new(net.ListenConfig).Listen(ctx, "tcp", s.options.MetricsListen); err != nil {
 			return err
 		}
 	}

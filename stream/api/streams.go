@@ -2,14 +2,12 @@ package api
 
 import (
 	"bytes"
-	"context"
 	"errors"
 	"net/http"
 	"strings"
 	"time"
 
 	"github.com/labstack/echo/v4"
-	"golang.org/x/sync/semaphore"
 
 	"firehose/auth"
 	"firehose/storage"
@@ -21,9 +19,6 @@ import (
 const (
 	cursorHeader  = "Firehose-Cursor"
 	ignoredHeader = "Firehose-Ignored"
-
-	maxOpenings    = 8
-	maxOpeningWait = 10 * time.Second
 )
 
 // streamRoute is what sets one kind of stream apart from the others.
@@ -87,25 +82,11 @@ func (s *Server) streamHandler(route streamRoute) echo.HandlerFunc {
 	}
 }
 
-// inTurn runs a step of opening a stream once few others are at it. After a
-// deploy thousands come at once, and ingest would queue behind them all for Redis.
-func inTurn[T any](ctx context.Context, turns *semaphore.Weighted, step func() (T, error)) (none T, _ error) {
-	ctx, cancel := context.WithTimeout(ctx, maxOpeningWait)
-	defer cancel()
-	if turns.Acquire(ctx, 1) != nil {
-		return none, refuse(http.StatusServiceUnavailable, "busy", "the node is opening too many streams at once: try again shortly")
-	}
-	defer turns.Release(1)
-	return step()
-}
-
 // admit makes every check that can refuse a stream.
 func (s *Server) admit(c echo.Context, route streamRoute, p *params) (*stream.Ticket, wire.Form, error) {
 	request, ctx := c.Request(), c.Request().Context()
 	badQuery := parseParams(request.URL.RawQuery, p.values)
-	token, err := inTurn(ctx, s.openings, func() (*storage.Token, error) {
-		return s.authorize(request, p.text("access_token"), route.scopes...)
-	})
+	token, err := s.authorize(request, p.text("access_token"), route.scopes...)
 	if err == nil {
 		err = badQuery
 	}
@@ -125,7 +106,7 @@ func (s *Server) admit(c echo.Context, route streamRoute, p *params) (*stream.Ti
 		// EventSource comes back after every 200, and stops at a 204.
 		RefuseFinished: form.SSE && request.Header.Get(lastEventIDHeader) != "",
 	}
-	extent, err := inTurn(ctx, s.openings, func() (storage.Extent, error) { return s.log.Extent(ctx) })
+	extent, err := s.log.SharedExtent(ctx)
 	if err != nil {
 		return nil, form, err
 	}

@@ -19,16 +19,18 @@ const (
 	// which would otherwise be megabytes.
 	unsentBytes = 256 << 10
 	// A peer that acknowledges nothing for this long past the stall timeout has vanished.
-	vanishGrace = 15 * time.Second
-	pollEvents  = 256
+	vanishGrace         = 15 * time.Second
+	pollEvents          = 256
+	reservedDescriptors = 1 << 16
 )
 
 // Direct reports whether this system can write sockets directly.
 const Direct = true
 
-// ListenConfig tunes the sockets that a listener accepts for long streams.
-func ListenConfig(stallTimeout time.Duration) net.ListenConfig {
-	config := net.ListenConfig{Control: func(_, _ string, conn syscall.RawConn) error {
+// listenConfig tunes the sockets that a listener accepts for long streams.
+func listenConfig(stallTimeout time.Duration) net.ListenConfig {
+	// Heartbeats and the timeouts find clients that have gone, so keep-alive would only add four calls to each accept.
+	config := net.ListenConfig{KeepAlive: -1, Control: func(_, _ string, conn syscall.RawConn) error {
 		return conn.Control(func(fd uintptr) { tune(int(fd), unsentBytes, stallTimeout+vanishGrace) })
 	}}
 	config.SetMultipathTCP(false) // Its sockets lack these options.
@@ -68,10 +70,23 @@ func NewPoller() (*Poller, error) {
 	}
 	go func() {
 		defer close(poller.done)
+		reserveDescriptors(fd)
 		events := make([]unix.EpollEvent, pollEvents)
 		_ = raw.Read(func(uintptr) bool { return poller.poll(events) }) // It ends with Close.
 	}()
 	return poller, nil
+}
+
+// reserveDescriptors grows the process's table of descriptors once. Left to
+// itself it doubles as streams connect, and each time holds up a core for 10 ms or more.
+func reserveDescriptors(open int) {
+	var limit unix.Rlimit
+	if unix.Getrlimit(unix.RLIMIT_NOFILE, &limit) != nil {
+		return
+	}
+	if last, err := unix.FcntlInt(uintptr(open), unix.F_DUPFD_CLOEXEC, int(min(limit.Cur, reservedDescriptors))-1); err == nil {
+		_ = unix.Close(last) // It is only a copy.
+	}
 }
 
 // Close stops the poller, once its sockets are closed.

@@ -11,8 +11,8 @@ import (
 // Direct reports whether this system can write sockets directly.
 const Direct = false
 
-// ListenConfig leaves it to TCP keep-alive and the stall timeout to find clients that have gone.
-func ListenConfig(time.Duration) net.ListenConfig { return net.ListenConfig{} }
+// listenConfig leaves it to TCP keep-alive and the stall timeout to find clients that have gone.
+func listenConfig(time.Duration) net.ListenConfig { return net.ListenConfig{} }
 
 // Poller has nothing to watch on this system.
 type Poller struct{}

@@ -1,0 +1,71 @@
+package storage
+
+import (
+	"context"
+	"errors"
+	"runtime"
+	"slices"
+	"sync"
+)
+
+// queue makes one call to Redis for all the callers that came while the last
+// was under way. So the busier or slower Redis is, the more share each call,
+// and nobody gets an answer from before they asked.
+//
+// It has no goroutine: the first caller in line does the work, and wakes the next.
+type queue[Call any] struct {
+	mu    sync.Mutex
+	calls []Call
+	turns []*turn
+}
+
+// turn is a caller's place in line. Unless served is set when wake closes, the caller is first.
+type turn struct {
+	wake   chan struct{}
+	served bool
+	err    error
+}
+
+// server answers some of the waiting calls, from the first on, and says how many.
+type server[Call any] func(ctx context.Context, waiting []Call) (served int, err error)
+
+// do returns once a server, the caller's own or another's, has answered call.
+// It does not end with ctx, since others may depend on it: serve must bound its own time.
+func (q *queue[Call]) do(ctx context.Context, call Call, serve server[Call]) (err error) {
+	own := &turn{wake: make(chan struct{})}
+	q.mu.Lock()
+	q.calls, q.turns = append(q.calls, call), append(q.turns, own)
+	first := len(q.turns) == 1
+	q.mu.Unlock()
+	if !first {
+		if <-own.wake; own.served {
+			return own.err
+		}
+	}
+
+	runtime.Gosched() // On a busy core, requests that have arrived are still waiting to be read.
+	q.mu.Lock()
+	waiting := q.calls
+	q.mu.Unlock()
+	served := 1
+	defer func() { q.pass(served, err) }() // A panic must not stop the line.
+	served, err = serve(context.WithoutCancel(ctx), waiting)
+	return err
+}
+
+// pass lets those go that have been served, and wakes the next.
+func (q *queue[Call]) pass(served int, err error) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if errors.Is(err, ErrUnavailable) {
+		served = len(q.turns) // Each would wait out the same timeout in turn.
+	}
+	for _, other := range q.turns[1:served] {
+		other.served, other.err = true, err
+		close(other.wake)
+	}
+	q.calls, q.turns = slices.Delete(q.calls, 0, served), slices.Delete(q.turns, 0, served)
+	if len(q.turns) > 0 {
+		close(q.turns[0].wake)
+	}
+}
