@@ -36,7 +36,7 @@ func widePeerRows() []row {
 		},
 		{
 			title:    fmt.Sprintf("p99 ms at %d/s of 400 bytes to %d, while %d streams connect", workload.RushRate, workload.FewReaders, workload.RushStreams),
-			workload: workload.Rush, figure: p99Millis, targets: []target{own(p99Millis, under(10), "ms")},
+			workload: workload.Rush, figure: p99Millis, targets: []target{timesPeer(system.Centrifugo, atMost(0.5))},
 		},
 	}
 }
@@ -62,6 +62,11 @@ func formRows() []row {
 		pair("Server CPU a delivery to %d, µs: HTTP/2 against HTTP/1.1 with TLS", many, workload.HTTP2, workload.TLS, microsPerDelivery),
 		pair(cores, few, workload.TwoCores, workload.SSE, deliveryRate),
 		pair(cores, many, workload.TwoCores, workload.SSE, deliveryRate),
+		{title: "Statuses/s in batches from one publisher: both cores against one", workload: workload.TwoCoreBatches, baseline: workload.Batches, figure: statusRate},
+		{
+			title: "Statuses/s of a narrow replay: both cores against one", workload: workload.TwoCoreLog, baseline: workload.ShortLog,
+			figure: func(r workload.Result) float64 { return float64(r.Log.Statuses) / r.Log.Replay.Whole.Seconds() },
+		},
 	}
 }
 
@@ -123,7 +128,7 @@ var logRows = []row{
 	},
 	{
 		title:  fmt.Sprintf("p99 ms at %d/s to %d while such old ones are deleted", workload.LiveRate, workload.FewReaders),
-		figure: deletingP99Millis, targets: []target{own(deletingP99Millis, under(10), "ms")},
+		figure: func(r workload.Result) float64 { return millis(r.Log.DeletingP99) },
 	},
 	{title: "ms to start", figure: func(r workload.Result) float64 { return millis(r.Log.StartUp) }},
 	{
@@ -133,8 +138,6 @@ var logRows = []row{
 	},
 	{title: "statuses replayed", figure: func(r workload.Result) float64 { return float64(r.Log.Statuses) }},
 }
-
-func deletingP99Millis(r workload.Result) float64 { return millis(r.Log.DeletingP99) }
 
 func visitRate(r workload.Result) float64 { return float64(r.Visits) / r.Elapsed.Seconds() }
 

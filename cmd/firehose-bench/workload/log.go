@@ -200,16 +200,11 @@ func (t *trial) keepDeleting(ctx context.Context, statuses *corpus.Corpus, seqs 
 	return err
 }
 
-// timeDeletes returns how many deletes a second reached a stream, which must bring them in order.
+// timeDeletes returns how many deletes a second reached a filtered stream, which must bring them in order.
 func (t *trial) timeDeletes(ctx context.Context, statuses *corpus.Corpus, seqs []int) (float64, error) {
 	group, ctx := errgroup.WithContext(ctx)
-	// A filter that is open makes the server look at each original.
-	filtered, err := t.firehose.Lines(needleTarget).Open(ctx, system.Transport{})
-	if err != nil {
-		return 0, err
-	}
-	defer filtered.Close()
-	deletes, err := t.firehose.Lines(system.FirehoseTarget).Open(ctx, system.Transport{})
+	// This filter takes all of them, and the server must look at each original to know.
+	deletes, err := t.firehose.Lines(system.FilterTarget+"rule=-"+corpus.Needle).Open(ctx, system.Transport{})
 	if err != nil {
 		return 0, err
 	}

@@ -38,11 +38,13 @@ func (f Family) At(size int) Name { return Name(fmt.Sprintf("%s-%d", f, size)) }
 // The wide workloads that are in no family.
 const (
 	Batches        Name = "batches"
+	TwoCoreBatches Name = "two-cores-batches"
 	DurableBatches Name = "durable-batches"
 	DurableSingle  Name = "durable-single"
 	CatchUp        Name = "catch-up"
 	Rush           Name = "rush"
 	ShortLog       Name = "log-short"
+	TwoCoreLog     Name = "two-cores-log"
 	LongLog        Name = "log-long"
 )
 
@@ -95,13 +97,14 @@ func wideWorkloads() (all []Workload) {
 		all = append(all, with)
 	}
 	secure, durable := system.Setup{TLS: true}, Workload{setup: system.Setup{PrivateRedis: true}}
+	twoCores := Workload{setup: system.Setup{BothCores: true}}
 	flooded, packed := flood(broadcastWindow), system.Transport{Gzip: true}
 	for _, readers := range []int{FewReaders, ManyReaders} {
 		add(Lines.At(readers), Workload{}, inLines(readers, system.FirehoseTarget, false))
 		add(V2.At(readers), Workload{}, inLines(readers, "/2/tweets/firehose/stream", true))
 		add(SSE.At(readers), Workload{}, inEvents(readers, system.Transport{}, flooded))
 		add(Gzip.At(readers), Workload{}, inEvents(readers, packed, flooded))
-		add(TwoCores.At(readers), Workload{setup: system.Setup{BothCores: true}}, inEvents(readers, system.Transport{}, flooded))
+		add(TwoCores.At(readers), twoCores, inEvents(readers, system.Transport{}, flooded))
 		add(TLS.At(readers), Workload{setup: secure, Peers: centrifugo}, inEvents(readers, system.Transport{}, flooded))
 		add(HTTP2.At(readers), Workload{setup: secure}, inEvents(readers, system.Transport{HTTP2: true}, flooded))
 	}
@@ -117,6 +120,7 @@ func wideWorkloads() (all []Workload) {
 	}
 	add(DurableSingle, durable, singly(ManyPublishers))
 	add(Batches, Workload{}, inEvents(1, system.Transport{}, flood(ingestWindow)))
+	add(TwoCoreBatches, twoCores, inEvents(1, system.Transport{}, flood(ingestWindow)))
 	add(DurableBatches, durable, inEvents(1, system.Transport{}, flood(ingestWindow)))
 	for _, streams := range []int{FewStreams, ManyStreams} {
 		add(Follower.At(streams), Workload{setup: system.Setup{Follower: true}}, followed(FollowerSelector, streams))
@@ -127,7 +131,9 @@ func wideWorkloads() (all []Workload) {
 	}
 	add(CatchUp, resumable, catchUp)
 	add(Rush, resumable, rush)
-	add(ShortLog, Workload{}, func(ctx context.Context, t *trial) error { return t.measureLog(ctx, shortLogStatuses) })
+	shortLog := func(ctx context.Context, t *trial) error { return t.measureLog(ctx, shortLogStatuses) }
+	add(ShortLog, Workload{}, shortLog)
+	add(TwoCoreLog, twoCores, shortLog)
 	add(LongLog, Workload{Once: true}, func(ctx context.Context, t *trial) error { return t.measureLog(ctx, t.LogStatuses) })
 	return all
 }
