@@ -37,6 +37,7 @@ end
 local reply = append(entry)
 redis.call('SET', key(base .. 'pace'), digits(used_until), 'PX', digits(used_until - now))
 if ARGV[7] ~= '' then
+  -- Nothing reads the mark here, but a backup takes only entries of two fields.
   redis.call('XADD', key(base .. 'changes'), 'MAXLEN', KEPT_CHANGES, reply[3] .. '-0', 'mark', ARGV[3], 'change', ARGV[7])
   redis.call('PEXPIRE', key(base .. 'changes'), KEPT_MS)
 end
