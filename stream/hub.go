@@ -17,6 +17,7 @@ import (
 	"fmt"
 	"log/slog"
 	"runtime"
+	"slices"
 	"sync"
 	"time"
 
@@ -192,6 +193,16 @@ func (h *Hub) unlocked(work func()) {
 	h.mu.Unlock()
 	defer h.mu.Lock()
 	work()
+}
+
+// ask gives up mu while call goes to some shards' Redis. It calls none that is
+// away: one that hangs would hold up all the readers that need nothing of it.
+func (h *Hub) ask(call func() error, of ...*shard) (err error) {
+	if slices.ContainsFunc(of, (*shard).isAway) {
+		return storage.ErrUnavailable
+	}
+	h.unlocked(func() { err = call() })
+	return err
 }
 
 // yield lets others have the hub in the middle of long work.

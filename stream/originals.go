@@ -36,11 +36,11 @@ func (s *shard) recallOriginals(p *page) (missing storage.Origins, fits int) {
 }
 
 // fetchOriginals adds the missing originals to a page. It gives up the lock while it asks.
-func (h *Hub) fetchOriginals(ctx context.Context, shard *shard, p *page, missing storage.Origins) (err error) {
-	if len(missing) > 0 {
-		h.unlocked(func() { err = shard.FetchOriginals(ctx, missing, p.originals) })
+func (h *Hub) fetchOriginals(ctx context.Context, shard *shard, p *page, missing storage.Origins) error {
+	if len(missing) == 0 {
+		return nil
 	}
-	return err
+	return h.ask(func() error { return shard.FetchOriginals(ctx, missing, p.originals) }, shard)
 }
 
 // routeOf returns what filters judge a delete by: its original, or else its

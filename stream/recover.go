@@ -129,6 +129,4 @@ func (t *tailer) setAway(cause error) {
 }
 
 // away reports whether any shard cannot be reached.
-func (h *Hub) away() bool {
-	return slices.ContainsFunc(h.shards, func(s *shard) bool { return s.away })
-}
+func (h *Hub) away() bool { return slices.ContainsFunc(h.shards, (*shard).isAway) }

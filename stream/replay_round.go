@@ -163,11 +163,11 @@ func (p *replayer) load(ctx context.Context, r *reader, into *page) error {
 }
 
 func (p *replayer) fetch(ctx context.Context, shard *shard, journal storage.Journal, after uint64) (batches run, err error) {
-	if shard.away {
-		return nil, storage.ErrUnavailable
-	}
 	var state storage.State
-	p.unlocked(func() { batches, state, err = shard.Read(ctx, journal, after, p.pageBytes()) })
+	err = p.ask(func() (err error) {
+		batches, state, err = shard.Read(ctx, journal, after, p.pageBytes())
+		return err
+	}, shard)
 	if err == nil && (state.Epoch != p.epoch || p.outdated()) {
 		err = errEpochChanged
 	}

@@ -28,6 +28,8 @@ func (s *shard) observe(state storage.State) {
 	}
 }
 
+func (s *shard) isAway() bool { return s.away }
+
 func (s *shard) trimmed(journal storage.Journal) uint64 { return s.state.Trimmed(journal).Seq }
 
 // head is the last event that the node knows of.

@@ -128,15 +128,15 @@ func (h *Hub) withhold(ctx context.Context, shard *shard, p *page) error {
 		return nil
 	}
 	var state storage.State
-	var err error
-	h.unlocked(func() {
-		var deleted storage.Tombstones
-		if deleted, err = shard.Tombstones(ctx, suspects); err == nil {
+	err := h.ask(func() error {
+		deleted, err := shard.Tombstones(ctx, suspects)
+		if err == nil {
 			p.events = without(p.events, deleted)
 			// A tombstone that has expired took this page with it, which the state shows.
 			state, err = shard.State(ctx)
 		}
-	})
+		return err
+	}, h.shards...) // A quoted status may have its tombstone in any.
 	if err == nil && state.Epoch != shard.state.Epoch {
 		return errEpochChanged
 	}
