@@ -254,9 +254,7 @@ func (s *Slots) reconcile(ctx context.Context) error {
 	}
 	for id, held := range s.snapshot() {
 		if held.granted && held.eviction == 0 && recorded[id] == "" {
-			token := *held.token
-			token.MaxConnections = 0 // It is open already.
-			if err := s.node.Acquire(ctx, held.connection(id), token, false); err != nil && !errors.Is(err, storage.ErrNoToken) {
+			if err := s.node.Restore(ctx, held.connection(id), *held.token); err != nil {
 				return err
 			}
 		}

@@ -63,12 +63,10 @@ func (n *Node) NewConnectionID() string { return n.id + "-" + strconv.FormatUint
 // Acquire records a connection if its token is live and under its cap. With
 // replace, the token's oldest connection makes room.
 func (n *Node) Acquire(ctx context.Context, connection Connection, token Token, replace bool) error {
-	connection.Node, connection.Token = n.id, token.Name
-	record, err := json.Marshal(connection)
+	own, err := n.newClaim(connection, token, replace)
 	if err != nil {
 		return err
 	}
-	own := &claim{args: []any{connection.ID, token.Name, token.ID, token.MaxConnections, replace, connection.ConnectedAt.UnixMicro(), record}}
 	err = n.claims.do(ctx, own, n.acquire)
 	switch own.verdict {
 	case "revoked":
@@ -79,10 +77,27 @@ func (n *Node) Acquire(ctx context.Context, connection Connection, token Token, 
 	return err
 }
 
+// Restore records again a connection that is open, whatever the cap, unless its
+// token has gone. It ends with ctx, which the queue would not: the node's beats wait for it.
+func (n *Node) Restore(ctx context.Context, connection Connection, token Token) error {
+	token.MaxConnections = 0
+	own, err := n.newClaim(connection, token, false)
+	if err == nil {
+		_, err = n.acquire(ctx, []*claim{own})
+	}
+	return err
+}
+
 // claim is one connection's part of the script's arguments, and its answer.
 type claim struct {
 	args    []any
 	verdict string
+}
+
+func (n *Node) newClaim(connection Connection, token Token, replace bool) (*claim, error) {
+	connection.Node, connection.Token = n.id, token.Name
+	record, err := json.Marshal(connection)
+	return &claim{args: []any{connection.ID, token.Name, token.ID, token.MaxConnections, replace, connection.ConnectedAt.UnixMicro(), record}}, err
 }
 
 func (n *Node) acquire(ctx context.Context, waiting []*claim) (int, error) {
