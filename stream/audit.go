@@ -21,7 +21,7 @@ type audit struct {
 	judging target
 	since   time.Time
 	spent   map[*feed]time.Duration
-	// verdicts wait for the round's end, since only one goroutine may change a feed.
+	// verdicts wait until all matchers have stopped, since only one goroutine may change a feed.
 	verdicts []verdict
 }
 
@@ -61,15 +61,18 @@ func (a *audit) finish(took time.Duration, size int) {
 	}
 }
 
-// sentence applies the verdicts, and appends the feeds that have turned out costly.
-func (a *audit) sentence(costly []*feed) []*feed {
+// sentence applies an audit's verdicts, whichever lane they come from.
+func (h *Hub) sentence(a *audit) {
 	for _, v := range a.verdicts {
 		if shared := v.feed; !v.slow {
 			shared.strikes = max(0, shared.strikes-1)
 		} else if shared.strikes++; shared.strikes >= maxStrikes && !shared.costly {
-			shared.costly, costly = true, append(costly, shared)
+			shared.costly = true
+			for _, stream := range shared.streams {
+				h.logger.Warn("a filter is too costly to stay live", "connection", stream.id, "token", stream.name)
+				stream.leaveLive()
+			}
 		}
 	}
 	a.verdicts = nil
-	return costly
 }

@@ -45,7 +45,7 @@ func (m *matcher) take(r *round, started time.Time, budget time.Duration) {
 		size := m.match(r.page.events[i])
 		now := time.Since(started)
 		m.audit.finish(now-spent, size)
-		if spent = now; spent > budget {
+		if spent = now; spent >= budget {
 			return
 		}
 	}

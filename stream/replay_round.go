@@ -28,7 +28,7 @@ func (p *replayer) scale() int { return min(1+p.crowd/membersEachScale, maxScale
 // pageBytes gives each core its part to unpack and match.
 func (p *replayer) pageBytes() int { return min(p.scale()*cores.Count(), maxScale) * replayPageBytes }
 
-// lead runs one round from a reader's position. It gives up the lock while it reads from Redis.
+// lead runs one round from a reader's position. It gives up the lock while it asks Redis, and between turns.
 func (p *replayer) lead(ctx context.Context, leader *reader) {
 	round := &p.round
 	defer round.reset()
@@ -108,9 +108,10 @@ func (p *replayer) matchInTurns() {
 	for _, r := range round.members {
 		p.enrol(r.stream.feed, replayLane, 1)
 	}
-	changing := func(r *reader) bool { return r.stream.feed.changing() }
+	// A costly feed gets one turn, since a single event may take longer than that.
+	stops := func(r *reader) bool { return r.stream.feed.costly || r.stream.feed.changing() }
 	for turns := 1; !p.match(round, time.Duration(p.scale())*matchEachTurn); turns++ {
-		if turns == maxMatchTurns || !p.makeWay() || slices.ContainsFunc(round.members, changing) {
+		if turns == maxMatchTurns || !p.makeWay() || slices.ContainsFunc(round.members, stops) {
 			break
 		}
 	}

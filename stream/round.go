@@ -34,8 +34,6 @@ type round struct {
 	// touched holds the feeds that have hits, and members the readers to write to.
 	touched []*feed
 	members []*reader
-	// costly holds the feeds that audit has found in this round.
-	costly []*feed
 
 	// These served feeds take every status or every delete.
 	everyStatus, everyDelete []*feed
@@ -51,7 +49,7 @@ func (r *round) reset() {
 			own.hits = nil
 		}
 	}
-	r.matched, r.touched, r.members, r.costly = 0, emptied(r.touched), emptied(r.members), nil
+	r.matched, r.touched, r.members = 0, emptied(r.touched), emptied(r.members)
 	r.everyStatus, r.everyDelete, r.page.events = emptied(r.everyStatus), emptied(r.everyDelete), emptied(r.page.events)
 	clear(r.page.originals)
 }
@@ -77,7 +75,8 @@ func (r *round) served(room []*feed, feeds map[*feed]struct{}) []*feed {
 }
 
 // match sorts a round's page into the hits of its feeds, on all cores if that takes
-// long. It goes on from where it last stopped, until it is done or has taken budget.
+// long. It goes on from where it last stopped, until it is done or has taken
+// budget, and takes at least one event.
 func (h *Hub) match(r *round, budget time.Duration) (done bool) {
 	events := len(r.page.events)
 	r.everyStatus, r.everyDelete = r.served(r.everyStatus, h.everyStatus), r.served(r.everyDelete, h.everyDelete)
@@ -88,8 +87,8 @@ func (h *Hub) match(r *round, budget time.Duration) (done bool) {
 	}
 
 	started := time.Now()
-	h.matchers[0].take(r, started, matchAlone)
-	if left := events - int(r.taken.Load()); left > 0 {
+	h.matchers[0].take(r, started, min(matchAlone, budget))
+	if left := events - int(r.taken.Load()); left > 0 && time.Since(started) < budget {
 		cores.Each(min(left, len(h.matchers)), func(i int) { h.matchers[i].take(r, started, budget) })
 	}
 
@@ -103,7 +102,7 @@ func (h *Hub) match(r *round, budget time.Duration) (done bool) {
 		}
 	}
 	for _, m := range h.matchers {
-		r.costly = m.audit.sentence(r.costly)
+		h.sentence(&m.audit)
 		m.reset()
 	}
 	return r.matched == events

@@ -164,6 +164,7 @@ func (t *tailer) deliver(ctx context.Context, batches run) (writes int) {
 }
 
 // liveRound delivers one page of batches from the level on, and moves the level.
+// It may give up the lock before it matches, but not from then on.
 func (t *tailer) liveRound(ctx context.Context, batches run) (writes int) {
 	round, page := &t.round, &t.round.page
 	defer round.reset()
@@ -187,12 +188,6 @@ func (t *tailer) liveRound(ctx context.Context, batches run) (writes int) {
 	}
 	t.shard.level = page.last
 	t.dispatch(round, round.members)
-	for _, feed := range round.costly {
-		for _, stream := range feed.streams {
-			t.logger.Warn("a filter is too costly to stay live", "connection", stream.id, "token", stream.name)
-			stream.leaveLive()
-		}
-	}
 	if change >= 0 && change < len(page.events) {
 		t.changeRules(ctx, page.events[change])
 	}

@@ -195,9 +195,8 @@ func TestARangeThatLosesItsEndIsNotCalledFinished(t *testing.T) {
 	}
 }
 
-func TestACostlyFilterHoldsBackOnlyItsOwnStream(t *testing.T) {
-	t.Parallel()
-	node := apitest.Start(t)
+// costlyPath is a stream that takes long over each status that says hi, and carries those that say last.
+func costlyPath() string {
 	var negations strings.Builder
 	for i := range 200 {
 		fmt.Fprintf(&negations, " -a%d", i)
@@ -206,7 +205,13 @@ func TestACostlyFilterHoldsBackOnlyItsOwnStream(t *testing.T) {
 	for i := range 300 {
 		query.Add("rule", fmt.Sprint("hi", negations.String(), " -b", i, " -(c OR d) is:quote"))
 	}
-	costly, bystander := node.Open(filterPath+"?"+query.Encode()), node.Open(firehosePath)
+	return filterPath + "?" + query.Encode()
+}
+
+func TestACostlyFilterHoldsBackOnlyItsOwnStream(t *testing.T) {
+	t.Parallel()
+	node := apitest.Start(t)
+	costly, bystander := node.Open(costlyPath()), node.Open(firehosePath)
 	lines, labels := statuses(1, 30, 0)
 	node.Ingest(append(lines, apitest.Status(31, "last"))...)
 	bystander.Expect(labels...)
@@ -215,5 +220,21 @@ func TestACostlyFilterHoldsBackOnlyItsOwnStream(t *testing.T) {
 	costly.Expect("32")
 	if got := strings.Count(node.Logs(), "too costly"); got != 1 {
 		t.Errorf("%d streams have left the live rounds, want 1", got)
+	}
+}
+
+func TestAFilterThatProvesCostlyInAReplayLeavesTheLiveRoundsToo(t *testing.T) {
+	t.Parallel()
+	node := apitest.Start(t)
+	lines, _ := statuses(1, 30, 0)
+	node.Ingest(append(lines, apitest.Status(31, "last"))...)
+	awaitReady(t, node)
+	live, resumed := node.Open(costlyPath()), node.Open(costlyPath()+"&cursor=oldest")
+	resumed.Expect("31")
+	node.Ingest(apitest.Status(32, "last"))
+	live.Expect("32")
+	resumed.Expect("32")
+	if got := strings.Count(node.Logs(), "too costly"); got != 2 {
+		t.Errorf("%d streams are kept from the live rounds, want 2", got)
 	}
 }
