@@ -59,8 +59,7 @@ func (h *Hub) settle(c *courier) {
 	}
 	h.metrics.deliveries.Add(float64(c.messages))
 	h.metrics.bytes.Add(float64(c.bytes))
-	clear(c.unsettled)
-	c.unsettled, c.messages, c.bytes = c.unsettled[:0], 0, 0
+	c.unsettled, c.messages, c.bytes = emptied(c.unsettled), 0, 0
 }
 
 func (c *courier) carry(round *round, readers []*reader, now time.Time) {

@@ -9,9 +9,9 @@ import (
 // replayer is the state of the one goroutine that serves the readers that are behind.
 //
 // Each round reads one page for a leader, and serves every reader whose next
-// event is on it. Every other leader is the reader furthest back, which so
-// gathers the others on its way: readers that lag together share each page.
-// The rest are the readers that have waited longest, so that none starves.
+// event is on it. In every second round the leader is the reader furthest back,
+// which so gathers the others on its way: readers that lag together share each
+// page. In the rest it is the one that has waited longest, so that none starves.
 type replayer struct {
 	*Hub
 	// round is the one under way, and epoch that of its shard when it began.
