@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"firehose/storage/status"
 )
@@ -34,15 +35,18 @@ type Spec struct {
 // ErrBadSpec wraps every refusal of a Spec.
 var ErrBadSpec = errors.New("cannot create the token")
 
-// A name stands in URLs, logs and tables as it is.
-var namePattern = regexp.MustCompile(`^[\pL\pN][\pL\pM\pN._@:+-]{0,127}$`)
+const maxNameLength = 128
+
+// A name stands in URLs, logs and tables as it is. Its length is checked apart,
+// since a counted repeat compiles to that many copies of the Unicode tables.
+var namePattern = regexp.MustCompile(`^[\pL\pN][\pL\pM\pN._@:+-]*$`)
 
 func (s Spec) check() error {
 	problem := ""
 	unknown := slices.IndexFunc(s.Scopes, func(scope string) bool { return !slices.Contains(scopes, scope) })
 	switch {
-	case !namePattern.MatchString(s.Name):
-		problem = "its name must be 1 to 128 letters, digits and . _ @ : + -, and start with a letter or digit"
+	case !namePattern.MatchString(s.Name) || utf8.RuneCountInString(s.Name) > maxNameLength:
+		problem = fmt.Sprintf("its name must be 1 to %d letters, digits and . _ @ : + -, and start with a letter or digit", maxNameLength)
 	case len(s.Scopes) == 0:
 		problem = "it needs a scope: " + strings.Join(scopes, ", ")
 	case unknown >= 0:
