@@ -31,7 +31,7 @@ const (
 
 // Why a token is refused.
 var (
-	ErrInvalid = errors.New("the token is not a JWT that this firehose signed: create one with `firehose token create`")
+	ErrInvalid = errors.New("the token is not a JWT that this firehose signed: create one with `firehose token create` and the server's --data or --redis")
 	ErrExpired = errors.New("the token has expired: ask for a new one")
 	ErrRevoked = errors.New("the token was revoked, or its record is lost: ask for a new one")
 )

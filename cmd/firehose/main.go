@@ -58,6 +58,7 @@ func main() {
 	if len(os.Args) == 1 {
 		os.Args = append(os.Args, "--help")
 	}
+	unsetEmptyVariables()
 	command := kong.Parse(new(commands),
 		kong.Name("firehose"),
 		kong.Description(description),
@@ -81,6 +82,16 @@ func main() {
 			lines[i] = display.Safe(line)
 		}
 		command.Fatalf("%s", strings.Join(lines, "\n"))
+	}
+}
+
+// unsetEmptyVariables lets a flag keep its default. Templates leave variables
+// empty, and an empty address is every interface, as an empty path is this directory.
+func unsetEmptyVariables() {
+	for _, variable := range os.Environ() {
+		if name, value, _ := strings.Cut(variable, "="); value == "" && strings.HasPrefix(name, "FIREHOSE_") {
+			_ = os.Unsetenv(name) // The name came from the environment, so it is valid.
+		}
 	}
 }
 

@@ -85,6 +85,11 @@ func (c count) Validate() error {
 	return nil
 }
 
+func (*serveCommand) Help() string {
+	return `Tokens are signed with a key that is generated on first use and kept in Redis. To keep it elsewhere, ` +
+		`set FIREHOSE_JWT_SECRET to 32 bytes or more, for every node and for "firehose token create".`
+}
+
 func (c *serveCommand) Validate() error {
 	const least = 10 * time.Millisecond
 	if t := c.Tuning; min(t.Retention, t.DeleteRetention, t.Heartbeat, t.StallTimeout) < least {

@@ -151,6 +151,27 @@ func TestTokensWorkWithoutAServer(t *testing.T) {
 	}
 }
 
+func TestACommandSaysWhenItsDataDirectoryIsNew(t *testing.T) {
+	data := t.TempDir()
+	for run, isNew := range []bool{true, false} {
+		create := firehose(t, "token", "create", "--data", data, "--name", fmt.Sprint("t", run), "--scope", "admin")
+		if create.succeed(); strings.Contains(create.stderr.String(), "data directory is new") != isNew {
+			t.Errorf("run %d said %q", run, create.stderr.String())
+		}
+	}
+}
+
+func TestAnEmptyVariableLeavesTheDefault(t *testing.T) {
+	create := firehose(t, "token", "create", "--name", "all", "--scope", "firehose")
+	create.Dir = t.TempDir()
+	create.Env = append(create.Env, "FIREHOSE_DATA=", "FIREHOSE_REDIS_CA=", "FIREHOSE_MAX_CONNECTIONS=")
+	create.succeed()
+	listing := firehose(t, "token", "list", "--data", filepath.Join(create.Dir, "firehose-data")).succeed()
+	if !regexp.MustCompile(`\nall +firehose +\S+ +100 +any +any +-\n`).MatchString(listing) {
+		t.Error(listing)
+	}
+}
+
 func TestServeSaysWhatIsWrong(t *testing.T) {
 	evicting := redistest.Start(t, "--maxmemory-policy", "allkeys-lru")
 	newer := redistest.Start(t)

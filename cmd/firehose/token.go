@@ -71,6 +71,9 @@ func (*tokenListCommand) Run(ctx context.Context, token *tokenCommand) error {
 		table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 		fmt.Fprintln(table, "NAME\tSCOPES\tEXPIRES\tCONNECTIONS\tPERCENT\tRATE\tUSER")
 		for _, t := range tokens {
+			if auth.Allows(&t, auth.Firehose) {
+				t.MaxPercent = 0 // That scope lifts the cap.
+			}
 			fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\n", t.Name, strings.Join(t.Scopes, ","), t.ExpiresAt.Format(time.RFC3339),
 				capText(float64(t.MaxConnections)), capText(t.MaxPercent), capText(t.MaxRate), cmp.Or(t.User, "-"))
 		}

@@ -84,10 +84,14 @@ func open(ctx context.Context, dir string, logger *slog.Logger, oneOff bool) (_ 
 	if err := server.own(ctx); err != nil {
 		return nil, err
 	}
-	if oneOff {
-		return server, nil
+	if !oneOff {
+		return server, turn.Unlock()
 	}
-	return server, turn.Unlock()
+	// Run in the wrong place, a command would otherwise seem to have reached the server's data.
+	if len(address) == 0 {
+		logger.Warn("this data directory is new: if a server runs elsewhere, give its --data or --redis", "data", dir)
+	}
+	return server, nil
 }
 
 // own starts the server in a directory whose locks are held.
