@@ -24,7 +24,9 @@ func (p *Parser) readPlace() *Place {
 		case "country_code":
 			place.CountryCode = p.in.Text()
 		case "bounding_box":
-			place.Box = boxAround(p.readGeometry())
+			if corners := p.readGeometry(); len(corners) > 0 {
+				place.Box = new(BoxAround(corners))
+			}
 		default:
 			p.in.Raw()
 		}
@@ -65,13 +67,10 @@ func (p *Parser) appendPositions(points []Point) []Point {
 	return points
 }
 
-// boxAround returns the box that holds the corners of a place.
-func boxAround(corners []Point) *Box {
-	if len(corners) == 0 {
-		return nil
-	}
+// BoxAround returns the box that holds the corners of a place, of which there is at least one.
+func BoxAround(corners []Point) Box {
 	first := corners[0]
-	box := &Box{West: first.Lon, South: first.Lat, East: first.Lon, North: first.Lat}
+	box := Box{West: first.Lon, South: first.Lat, East: first.Lon, North: first.Lat}
 	for _, corner := range corners[1:] {
 		box.West, box.East = min(box.West, corner.Lon), max(box.East, corner.Lon)
 		box.South, box.North = min(box.South, corner.Lat), max(box.North, corner.Lat)

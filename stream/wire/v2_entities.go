@@ -3,6 +3,8 @@ package wire
 import (
 	"cmp"
 	"math"
+
+	"firehose/storage/status"
 )
 
 func writeEntities(w *v2Writer, v1 v1Value) {
@@ -99,18 +101,19 @@ func (c *converter) includePlace(v1 v1Value) (id string) {
 }
 
 func writeBox(w *v2Writer, polygon v1Value) {
-	west, south, east, north := 180.0, 90.0, -180.0, -90.0
+	corners := make([]status.Point, 0, 8)
 	for ring := range polygon.get("coordinates").items {
 		for corner := range ring.items {
 			if lon, lat, ok := positionOf(corner); ok {
-				west, south, east, north = min(west, lon), min(south, lat), max(east, lon), max(north, lat)
+				corners = append(corners, status.Point{Lon: lon, Lat: lat})
 			}
 		}
 	}
-	if west <= east {
+	if len(corners) > 0 {
+		box := status.BoxAround(corners)
 		w.object("geo", func() {
 			w.quote("type", "Feature")
-			w.degrees("bbox", west, south, east, north)
+			w.degrees("bbox", box.West, box.South, box.East, box.North)
 			w.raw("properties", "{}")
 		})
 	}

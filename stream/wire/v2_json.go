@@ -168,14 +168,16 @@ func (w *v2Writer) degrees(name string, values ...float64) {
 }
 
 func (w *v2Writer) flag(name string, value v1Value) {
-	w.raw(name, strconv.FormatBool(value.bare() == "true"))
+	// Databases export a boolean as 1, and a sensitive post must not lose its mark.
+	w.raw(name, strconv.FormatBool(value.bare() == "1" || strings.EqualFold(value.bare(), "true")))
 }
 
 func (w *v2Writer) date(name string, value v1Value) {
 	if len(value) == 0 {
 		return
 	}
-	date, ok := status.ParseDate(value.bare())
+	// Some encoders escape the plus of the offset.
+	date, ok := status.ParseDate(new(scan.Scanner).Unquote(value.raw()))
 	if date = date.UTC(); ok && date.Year() >= 1 && date.Year() <= 9999 {
 		w.name(name)
 		w.out = append(date.AppendFormat(append(w.out, '"'), V2Time), '"')

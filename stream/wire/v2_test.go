@@ -50,6 +50,24 @@ func TestV2(t *testing.T) {
 	}
 }
 
+func TestV2ReadsWhatIngestAccepts(t *testing.T) {
+	for _, c := range []struct{ member, path, want string }{
+		{`"created_at":"Mon Feb 03 04:00:00 \u002B0000 2020"`, "data.created_at", `"2020-02-03T04:00:00.000Z"`},
+		{`"possibly_sensitive":1`, "data.possibly_sensitive", "true"},
+		{`"possibly_sensitive":"True"`, "data.possibly_sensitive", "true"},
+		{`"possibly_sensitive":0`, "data.possibly_sensitive", "false"},
+		{
+			`"place":{"id":"p","bounding_box":{"coordinates":[[[177,-20],[177,-16],[-178,-16],[-178,-20]]]}}`,
+			"includes.places.0.geo.bbox", "[177,-20,-178,-16]",
+		},
+	} {
+		got, err := v2Of(`{"text":"a","user":{"id":1},` + c.member + `}`)
+		if value := gjson.Get(got, c.path).Raw; value != c.want {
+			t.Errorf("%s became %s, want %s (%v)", c.member, value, c.want, err)
+		}
+	}
+}
+
 func TestV2LeavesOutAPointThatIsNone(t *testing.T) {
 	for _, position := range []string{`["NaN",1]`, `[1,1e999]`, `[null,null]`, `[1]`, `[]`, `[[1,2]]`, `[181,0]`} {
 		if got, err := v2Of(`{"text":"a","user":{"id":1},"coordinates":{"coordinates":` + position + `}}`); err != nil || strings.Contains(got, "geo") {
