@@ -26,6 +26,7 @@ func TestEntities(t *testing.T) {
 		"http://-a.com http://a_b.com http://a.b http://ab #http://a.com": "",
 		"https://t.co/aB1's https://t.co/x東京 t.co/x?a=1":                  "https://t.co/aB1 https://t.co/x t.co/x?a=1",
 		"https://example.comです ftp://a http://":                           "https://example.com",
+		"https://a.com.I think http://10.0.0.1":                           "https://a.com http://10.0.0.1",
 	} {
 		var got []string
 		for _, entity := range AppendEntities(nil, in, 0) {

@@ -25,6 +25,10 @@ func schemeLink(s string, free, colon int) (start, end int) {
 	before, _ := utf8.DecodeLastRuneInString(s[free:start])
 	from := colon + len("://")
 	host := s[from:hostEnd(s, from, true)]
+	// One letter is no top-level domain, but the next sentence: "example.com.I think".
+	if dot := len(host) - len(".I"); dot > 0 && host[dot] == '.' && isASCIILetter(host[dot+1]) {
+		host = host[:dot]
+	}
 	if strings.ContainsRune(signs, before) || !isHost(host) {
 		return 0, 0
 	}
@@ -36,16 +40,17 @@ var fileTypes = []string{"md", "py", "rs", "sh"}
 
 // bareLink returns the link without a scheme whose first dot is at s[dot], or an end of 0.
 func bareLink(s string, free, dot int) (start, end int) {
-	hostTo := hostEnd(s, dot, false)
-	// What comes before an @ or a + is part of a mail address.
-	if hostTo <= dot+1 || strings.HasPrefix(s[hostTo:], "@") || strings.HasPrefix(s[hostTo:], "+") {
-		return 0, 0
-	}
 	start = free + len(strings.TrimRightFunc(s[free:dot], func(r rune) bool {
 		return r < utf8.RuneSelf && isHostByte(byte(r)) || unicode.Is(unicode.Latin, r)
 	}))
+	// Looking back first keeps a row of labels from being read again at each of its dots.
+	if start == dot || endsInWord(s[free:start], signs+"./") {
+		return 0, 0
+	}
+	hostTo := hostEnd(s, dot, false)
 	host := s[start:hostTo]
-	if endsInWord(s[free:start], signs+"./") || !isHost(host) {
+	// What comes before an @ or a + is part of a mail address.
+	if strings.HasPrefix(s[hostTo:], "@") || strings.HasPrefix(s[hostTo:], "+") || !isHost(host) {
 		return 0, 0
 	}
 	topLevel := strings.ToLower(host[strings.LastIndexByte(host, '.')+1:])
