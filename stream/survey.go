@@ -76,7 +76,7 @@ func (h *Hub) surveyShard(ctx context.Context, shard *shard, state storage.State
 	}
 	window := time.Duration(last-first+1) * time.Millisecond
 	if start == 0 && room > 0 && state.Trimmed(storage.Events).Seq == 0 {
-		window = max(window, time.Minute) // Nothing came before, which counts too.
+		window = max(window, time.Second) // The first milliseconds of a log say nothing about a minute.
 	}
 	return window, nil
 }

@@ -3,10 +3,12 @@ package api_test
 import (
 	"crypto/rand"
 	"fmt"
+	"math"
 	"net/http"
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -187,10 +189,15 @@ func TestExplain(t *testing.T) {
 	wantContains(t, reply.Body, `"position":5`)
 
 	wantContains(t, explain(`{"track":"cat"}`), `"matches_per_minute":0,`, `"examples":[]`)
-	secret := apitest.Status(2, "secret cat")
+	started, secret := time.Now(), apitest.Status(2, "secret cat")
 	node.Ingest(apitest.Status(1, "cat"), secret, apitest.Embed(apitest.Status(3, "cat"), "quoted_status", secret), apitest.Status(4, "dog"), apitest.Delete(2))
 	survey := explain(`{"track":"cat"}`)
-	if got := gjson.Get(survey, "[matches,scanned,examples.#.id]").Raw; got != "[2,3,[1,3]]" || strings.Contains(survey, "secret") || gjson.Get(survey, "matches_per_minute").Float() > 2 {
+	if got := gjson.Get(survey, "[matches,scanned,examples.#.id]").Raw; got != "[2,3,[1,3]]" || strings.Contains(survey, "secret") {
+		t.Error(survey)
+	}
+	// The log is younger than the test, and its rate is that of its own life.
+	rate, window := gjson.Get(survey, "matches_per_minute").Float(), gjson.Get(survey, "window_seconds").Float()
+	if window < 1 || window > 1+time.Since(started).Seconds() || math.Abs(rate-2*60/window) > 0.01 {
 		t.Error(survey)
 	}
 }
