@@ -87,8 +87,8 @@ func (l *Log) shareOut(events []status.Event, outcomes []Outcome) []share {
 // goesToAll reports whether an event leaves an author's tombstone, which each
 // shard needs in its own order of events.
 func goesToAll(event *status.Event) bool {
-	tombstone, leaves := TombstoneOf(event)
-	return leaves && tombstone.Reach != OnStatus
+	tombstone, leaves := status.TombstoneOf(event)
+	return leaves && tombstone.Reach != status.OnStatus
 }
 
 // IsCopy reports whether one of the shard's events only repeats the first shard's. No stream carries it.
@@ -97,10 +97,10 @@ func (s *Shard) IsCopy(event *status.Event) bool { return s.index > 0 && goesToA
 // withholdAcrossShards does for embedded statuses what a commit does within its
 // own shard, since their tombstones may be in any.
 func (l *Log) withholdAcrossShards(ctx context.Context, events []status.Event, outcomes []Outcome) error {
-	var asked []Tombstone
+	var asked []status.Tombstone
 	for i := range events {
 		for _, ref := range events[i].Embedded {
-			asked = append(asked, Tombstone{OnStatus, ref.ID})
+			asked = append(asked, status.Tombstone{Reach: status.OnStatus, ID: ref.ID})
 		}
 	}
 	found, err := l.shards[0].Tombstones(ctx, asked)

@@ -78,8 +78,8 @@ func (ids *entryIDs) add(event *status.Event) {
 		ids.deleted = packedID(ids.deleted, event.ID)
 	case event.Kind.IsNotice():
 		ids.indexed = packedID(ids.indexed, event.Identity)
-		if tombstone, ok := TombstoneOf(event); ok {
-			ids.authors = append(ids.authors, tombstone.packed()+strconv.FormatInt(event.DeletedAt, 10))
+		if tombstone, ok := status.TombstoneOf(event); ok {
+			ids.authors = append(ids.authors, packedTombstone(tombstone)+strconv.FormatInt(event.DeletedAt, 10))
 		}
 	case event.Kind == status.KindStatus:
 		ids.indexed = packedID(ids.indexed, event.ID)
@@ -96,7 +96,7 @@ func (ids *entryIDs) add(event *status.Event) {
 func (ids *entryIDs) addDetail(s *status.Status, place byte) {
 	located := byte('-')
 	if s.Located() {
-		located = byte(OnLocated)
+		located = byte(status.OnLocated)
 	}
 	ids.details = append(packedID(packedID(ids.details, s.ID), s.Author.ID), place, located)
 	ids.details = append(strconv.AppendInt(ids.details, max(0, s.CreatedAt.Unix()), 10), ',')

@@ -53,10 +53,10 @@ func (h *Hub) loadTombstones(ctx context.Context, shard *shard, after, through u
 func (t *tombstones) add(batch *storage.Batch) {
 	for i := range batch.Events {
 		event := &batch.Events[i]
-		if tombstone, ok := storage.TombstoneOf(&event.Event); ok {
+		if tombstone, ok := status.TombstoneOf(&event.Event); ok {
 			newest, key := t.withRoom(), bloomKey(tombstone)
 			newest.ids.Add(key[:])
-			newest.hasAuthors = newest.hasAuthors || tombstone.Reach != storage.OnStatus
+			newest.hasAuthors = newest.hasAuthors || tombstone.Reach != status.OnStatus
 			newest.count, newest.lastTime = newest.count+1, max(newest.lastTime, event.Time)
 		}
 	}
@@ -83,26 +83,26 @@ func (t *tombstones) dropBefore(horizon int64) {
 }
 
 // mayHave reports whether a tombstone may exist.
-func (t *tombstones) mayHave(tombstone storage.Tombstone) bool {
+func (t *tombstones) mayHave(tombstone status.Tombstone) bool {
 	key := bloomKey(tombstone)
 	for _, g := range t.generations {
-		if (g.hasAuthors || tombstone.Reach == storage.OnStatus) && g.ids.Test(key[:]) {
+		if (g.hasAuthors || tombstone.Reach == status.OnStatus) && g.ids.Test(key[:]) {
 			return true
 		}
 	}
 	return false
 }
 
-func bloomKey(tombstone storage.Tombstone) (key [9]byte) {
+func bloomKey(tombstone status.Tombstone) (key [9]byte) {
 	key[0] = byte(tombstone.Reach)
 	binary.BigEndian.PutUint64(key[1:], uint64(tombstone.ID))
 	return key
 }
 
 // suspects returns the tombstones that may stand over the statuses in events, embedded ones too.
-func (t *tombstones) suspects(events []*storage.Event) (suspects []storage.Tombstone) {
+func (t *tombstones) suspects(events []*storage.Event) (suspects []status.Tombstone) {
 	check := func(ref status.Ref) {
-		for _, tombstone := range storage.TombstonesOver(ref) {
+		for _, tombstone := range status.TombstonesOver(ref) {
 			if t.mayHave(tombstone) {
 				suspects = append(suspects, tombstone)
 			}
@@ -144,13 +144,13 @@ func (h *Hub) withhold(ctx context.Context, shard *shard, p *page) error {
 	return err
 }
 
-func without(events []*storage.Event, deleted storage.Tombstones) []*storage.Event {
+func without(events []*storage.Event, deleted status.Tombstones) []*storage.Event {
 	kept := events[:0]
 	for _, event := range events {
 		suspect := func(ref status.Ref) bool { return deleted.MayWithhold(ref, event.Seq) }
 		switch {
 		case event.Kind != status.KindStatus:
-		case deleted[storage.Tombstone{Reach: storage.OnStatus, ID: event.ID}] != 0:
+		case deleted[status.Tombstone{Reach: status.OnStatus, ID: event.ID}] != 0:
 			continue
 		case suspect(status.Ref{Author: event.Author}) || slices.ContainsFunc(event.Embedded, suspect):
 			cut, shown := event.Without(func(s *status.Status) bool { return deleted.Withholds(s, event.Seq) })

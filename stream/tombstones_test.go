@@ -15,7 +15,7 @@ func TestBloomGenerationsMissNothingAndStayUseful(t *testing.T) {
 	}
 	hits := func(from, to status.ID) (count int) {
 		for id := from; id <= to; id++ {
-			if known.mayHave(storage.Tombstone{Reach: storage.OnStatus, ID: id}) {
+			if known.mayHave(status.Tombstone{Reach: status.OnStatus, ID: id}) {
 				count++
 			}
 		}
@@ -36,7 +36,7 @@ func TestBloomGenerationsMissNothingAndStayUseful(t *testing.T) {
 
 func TestOnlyAConfirmedTombstoneDropsAStatus(t *testing.T) {
 	events := []*storage.Event{{Event: status.Event{Kind: status.KindStatus, ID: 1}}, {Event: status.Event{Kind: status.KindStatus, ID: 2}}}
-	if kept := without(events, storage.Tombstones{{Reach: storage.OnStatus, ID: 1}: 9}); len(kept) != 1 || kept[0].ID != 2 {
+	if kept := without(events, status.Tombstones{{Reach: status.OnStatus, ID: 1}: 9}); len(kept) != 1 || kept[0].ID != 2 {
 		t.Errorf("kept %+v", kept)
 	}
 }

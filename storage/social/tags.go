@@ -161,7 +161,7 @@ func (index *tagIndex) sweep(ctx context.Context, state storage.State, counted u
 	if expired := state.Trimmed(storage.Deletes).Seq; expired > index.swept {
 		index.drop(func(u use) bool { return u.seq < expired })
 	}
-	tombstones := make(storage.Tombstones)
+	tombstones := make(status.Tombstones)
 	for after := index.swept; after < state.Head && len(index.entries) > 0; {
 		batches, through, err := readOn(ctx, index.shard, storage.Deletes, after, readBytes)
 		if err != nil {
@@ -169,7 +169,7 @@ func (index *tagIndex) sweep(ctx context.Context, state storage.State, counted u
 		}
 		for _, batch := range batches {
 			for i := range batch.Events {
-				if tombstone, ok := storage.TombstoneOf(&batch.Events[i].Event); ok {
+				if tombstone, ok := status.TombstoneOf(&batch.Events[i].Event); ok {
 					tombstones[tombstone] = batch.Events[i].Seq
 				}
 			}
@@ -178,10 +178,7 @@ func (index *tagIndex) sweep(ctx context.Context, state storage.State, counted u
 			through = state.Head
 		}
 		if after = through; len(tombstones) >= maxSwept || len(tombstones) > 0 && after >= state.Head {
-			index.drop(func(u use) bool {
-				over := storage.TombstonesOver(u.ref)
-				return tombstones[over[0]] > u.seq || tombstones[over[1]] > u.seq || u.located && tombstones[over[2]] > u.seq
-			})
+			index.drop(func(u use) bool { return u.seq < tombstones.WithheldBefore(u.ref, u.located) })
 			clear(tombstones)
 		}
 	}

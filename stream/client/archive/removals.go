@@ -45,7 +45,7 @@ func fetchRemovals(ctx context.Context, from *client.Client) (*removals, error) 
 			return nil, err
 		}
 		if event.Kind == client.KindGap {
-			r.broken = r.broken || len(r.deleted)+len(r.notices) > 0
+			r.broken = r.broken || len(r.Tombstones)+len(r.notices) > 0
 		} else if isAuthorsNotice(event) {
 			r.notices[textOf(event)] = append(r.notices[textOf(event)], r.lastRank)
 			r.lastRank++

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"os"
 	"runtime"
 	"slices"
@@ -112,8 +111,8 @@ func (s *sieve) findSuspects(ctx context.Context, name string) (map[int]uint64, 
 		}
 		var notices []uint64
 		judge := func(st *status.Status) {
-			if s.withholds(st, math.MaxUint64, s.place(name, number)) {
-				suspects[number] = math.MaxUint64
+			if s.withholds(st, afterAllNotices, s.place(name, number)) {
+				suspects[number] = afterAllNotices
 			}
 			if notice := s.removals.noticeOver(st); notice > 0 {
 				notices = append(notices, notice)
@@ -138,7 +137,7 @@ func (s *sieve) findSuspects(ctx context.Context, name string) (map[int]uint64, 
 }
 
 func (s *sieve) withholds(st *status.Status, rank, place uint64) bool {
-	return s.removals.withholds(st, rank) || s.own.withholds(st, place)
+	return s.removals.Withholds(st, rank) || s.own.Withholds(st, place)
 }
 
 func (s *sieve) leave(name string, line int, cause error) {

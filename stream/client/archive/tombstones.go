@@ -12,17 +12,16 @@ import (
 // tombstones holds what deletes and authors' notices withhold. A notice withholds
 // only what stands before it, by any numbering of places that follows the log.
 type tombstones struct {
-	deleted map[status.ID]struct{}
-	authors map[status.ID]reach
-	// fewestDigits is the length of the shortest id in either.
+	status.Tombstones
+	// fewestDigits is the length of their shortest id.
 	fewestDigits int
 }
 
-// reach gives the places before which an author's statuses are withheld: all of them, and the located ones.
-type reach struct{ all, located uint64 }
+// afterAllNotices is a place at which only deletes withhold.
+const afterAllNotices = math.MaxUint64 - 1
 
 func newTombstones() *tombstones {
-	return &tombstones{deleted: make(map[status.ID]struct{}), authors: make(map[status.ID]reach), fewestDigits: math.MaxInt32}
+	return &tombstones{Tombstones: make(status.Tombstones), fewestDigits: math.MaxInt32}
 }
 
 func newParser() *status.Parser {
@@ -41,36 +40,23 @@ func textOf(notice client.Event) string {
 
 // add takes in an event at a place, if it is a delete or an author's notice.
 func (t *tombstones) add(event client.Event, place uint64) {
-	var id status.ID
+	var removal status.Event
 	switch {
 	case event.Kind == client.KindDelete:
-		if id, _ = status.ParseID(event.ID); id != 0 {
-			t.deleted[id] = struct{}{}
-		}
+		removal.Kind, place = status.KindDelete, math.MaxUint64
+		removal.ID, _ = status.ParseID(event.ID)
 	case isAuthorsNotice(event):
-		notice, _ := newParser().Parse([]byte(textOf(event))) // A damaged one names nobody.
-		if id = notice.Author; id != 0 && event.Kind == client.KindScrubGeo {
-			t.authors[id] = reach{t.authors[id].all, place}
-		} else if id != 0 {
-			t.authors[id] = reach{place, place}
-		}
+		removal, _ = newParser().Parse([]byte(textOf(event))) // A damaged one names nobody.
 	}
-	if id != 0 {
-		t.fewestDigits = min(t.fewestDigits, len(id.String()))
+	if tombstone, _ := status.TombstoneOf(&removal); tombstone.ID != 0 {
+		t.Tombstones[tombstone] = place
+		t.fewestDigits = min(t.fewestDigits, len(tombstone.ID.String()))
 	}
 }
 
 // noticeOver returns the place of the last notice that could withhold a status, or zero.
 func (t *tombstones) noticeOver(s *status.Status) uint64 {
-	if s.Located() {
-		return t.authors[s.Author.ID].located
-	}
-	return t.authors[s.Author.ID].all
-}
-
-func (t *tombstones) withholds(s *status.Status, place uint64) bool {
-	_, deleted := t.deleted[s.ID]
-	return deleted || place < t.noticeOver(s)
+	return t.WithheldBefore(status.Ref{Author: s.Author.ID}, s.Located())
 }
 
 // namedIn reports whether a number anywhere in a line is one of the ids. An id is
@@ -90,10 +76,7 @@ func (t *tombstones) namedIn(line []byte) bool {
 		for probe = start; isDigit(probe); probe++ {
 			id = 10*id + status.ID(line[probe]-'0')
 		}
-		if probe-start < t.fewestDigits {
-			continue
-		}
-		if _, deleted := t.deleted[id]; deleted || t.authors[id] != (reach{}) {
+		if probe-start >= t.fewestDigits && t.MayWithhold(status.Ref{ID: id, Author: id}, 0) {
 			return true
 		}
 	}
