@@ -6,7 +6,12 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+
+	"firehose/storage/cores"
 )
+
+// maxLooks bounds how often a call waits for the network to bring more callers.
+const maxLooks = 3
 
 // queue makes one call to Redis for all the callers that came while the last
 // was under way. So the busier or slower Redis is, the more share each call,
@@ -17,6 +22,8 @@ type queue[Call any] struct {
 	mu    sync.Mutex
 	calls []Call
 	turns []*turn
+	// crowded is set if the last call was shared.
+	crowded bool
 }
 
 // turn is a caller's place in line. Unless served is set when wake closes, the caller is first.
@@ -43,14 +50,27 @@ func (q *queue[Call]) do(ctx context.Context, call Call, serve server[Call]) (er
 		}
 	}
 
-	runtime.Gosched() // On a busy core, requests that have arrived are still waiting to be read.
-	q.mu.Lock()
-	waiting := q.calls
-	q.mu.Unlock()
+	waiting := q.gather()
 	served := 1
 	defer func() { q.pass(served, err) }() // A panic must not stop the line.
 	served, err = serve(context.WithoutCancel(ctx), waiting)
 	return err
+}
+
+// gather returns the waiting calls, once those have joined whose requests have
+// arrived. A lone caller waits only for goroutines that can run already.
+func (q *queue[Call]) gather() (waiting []Call) {
+	for looks := 0; ; looks++ {
+		runtime.Gosched()
+		q.mu.Lock()
+		before, crowded := len(waiting), q.crowded
+		waiting = q.calls
+		q.mu.Unlock()
+		if !crowded || len(waiting) == before || looks == maxLooks {
+			return waiting
+		}
+		cores.Yield()
+	}
 }
 
 // pass lets those go that have been served, and wakes the next.
@@ -60,6 +80,7 @@ func (q *queue[Call]) pass(served int, err error) {
 	if errors.Is(err, ErrUnavailable) {
 		served = len(q.turns) // Each would wait out the same timeout in turn.
 	}
+	q.crowded = served > 1
 	for _, other := range q.turns[1:served] {
 		other.served, other.err = true, err
 		close(other.wake)

@@ -27,7 +27,6 @@ import (
 	"firehose/auth"
 	"firehose/filters"
 	"firehose/storage"
-	"firehose/storage/cores"
 	"firehose/stream/wire"
 )
 
@@ -54,8 +53,6 @@ type Hub struct {
 	// wake tells the replay that a stream may be ready for it.
 	wake    chan struct{}
 	surveys *semaphore.Weighted
-	// yielder is the replay's.
-	yielder *cores.Yielder
 	// workers holds all of the hub's goroutines.
 	workers sync.WaitGroup
 
@@ -117,8 +114,7 @@ func NewHub(ctx context.Context, log *storage.Log, slots *auth.Slots, options Op
 		}
 	}
 	h.metrics = newMetrics(h, registry)
-	h.yielder, err = cores.NewYielder()
-	return h, err
+	return h, nil
 }
 
 // Run delivers until ctx ends.
@@ -130,7 +126,6 @@ func (h *Hub) Run(ctx context.Context) {
 	h.workers.Go(func() { h.sweepLoop(ctx) })
 	h.workers.Go(func() { h.slots.Run(ctx, h) })
 	h.workers.Wait()
-	_ = h.yielder.Close() // A pipe holds nothing that could be lost.
 }
 
 // catchUpTimeout is how long a request waits for the tail to reach what Redis has described.

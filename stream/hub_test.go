@@ -41,7 +41,6 @@ func newStepped(t *testing.T, shards int, retention storage.Retention) *stepped 
 	s.must(err)
 	s.Hub, err = NewHub(t.Context(), log, auth.NewSlots(store, logger), Options{RingBytes: 1 << 20}, prometheus.NewRegistry(), logger)
 	s.must(err)
-	t.Cleanup(func() { s.must(s.yielder.Close()) })
 	return s
 }
 

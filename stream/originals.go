@@ -4,16 +4,15 @@ import (
 	"context"
 
 	"firehose/storage"
-	"firehose/storage/cores"
 	"firehose/storage/status"
 )
 
-// maxFetchedOrigins bounds the batches that one round fetches for its deletes' originals. Each takes about 0.2 ms.
-const maxFetchedOrigins = 4
+// fetchesEachPart bounds the batches that a round fetches for its deletes' originals. Each takes about 0.3 ms.
+const fetchesEachPart = 4
 
 // recallOriginals finds in the ring the originals of a page's deletes, and returns those that only Redis
-// has. If they are too many for one round, fits is how many of the page's events it has dealt with.
-func (s *shard) recallOriginals(p *page) (missing storage.Origins, fits int) {
+// has. If they are too many for a round of so many parts, fits is how many of the page's events it has dealt with.
+func (s *shard) recallOriginals(p *page, parts int) (missing storage.Origins, fits int) {
 	for i, event := range p.events {
 		if event.Origin <= s.trimmed(storage.Events) {
 			continue
@@ -26,7 +25,7 @@ func (s *shard) recallOriginals(p *page) (missing storage.Origins, fits int) {
 			p.originals[event.ID] = held[0].Original(event.ID)
 		case missing == nil:
 			missing = storage.Origins{event.Origin: {event.ID}}
-		case len(missing) < maxFetchedOrigins*cores.Count() || missing[event.Origin] != nil:
+		case len(missing) < fetchesEachPart*parts || missing[event.Origin] != nil:
 			missing[event.Origin] = append(missing[event.Origin], event.ID)
 		default:
 			return missing, i

@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 	"time"
+
+	"firehose/storage/cores"
 )
 
 // replayer is the state of the one goroutine that serves the readers that are behind.
@@ -34,7 +36,7 @@ func (h *Hub) replayLoop(ctx context.Context) {
 		}
 		h.mu.Unlock()
 		if leader != nil {
-			h.yielder.Yield()
+			cores.Yield()
 			continue
 		}
 		timer.Reset(rest)

@@ -25,8 +25,8 @@ const (
 
 func (p *replayer) scale() int { return min(1+p.crowd/membersEachScale, maxScale) }
 
-// pageBytes gives each core its part to unpack and match.
-func (p *replayer) pageBytes() int { return min(p.scale()*cores.Count(), maxScale) * replayPageBytes }
+// parts is the size of a round, which gives each core its share to unpack and match.
+func (p *replayer) parts() int { return min(p.scale()*cores.Count(), maxScale) }
 
 // lead runs one round from a reader's position. It gives up the lock while it asks Redis, and between turns.
 func (p *replayer) lead(ctx context.Context, leader *reader) {
@@ -82,7 +82,7 @@ func (p *replayer) prepare(ctx context.Context, leader *reader) error {
 
 	var err error
 	if slices.ContainsFunc(round.members, func(r *reader) bool { return r.stream.feed.routesDeletes() }) {
-		missing, fits := shard.recallOriginals(page)
+		missing, fits := shard.recallOriginals(page, p.parts())
 		page.keep(fits)
 		err = p.fetchOriginals(ctx, shard, page, missing)
 	}
@@ -97,7 +97,7 @@ func (p *replayer) prepare(ctx context.Context, leader *reader) error {
 // that reaches the level keeps the lock, or the tail would always be a step ahead.
 func (p *replayer) makeWay() bool {
 	if p.round.page.last < p.round.shard.level {
-		p.unlocked(p.yielder.Yield)
+		p.unlocked(cores.Yield)
 	}
 	return !p.outdated()
 }
@@ -159,14 +159,14 @@ func (p *replayer) load(ctx context.Context, r *reader, into *page) error {
 	if len(batches) > 0 {
 		through = min(through, batches.last())
 	}
-	into.fill(batches, after, through, r.window, p.pageBytes())
+	into.fill(batches, after, through, r.window, p.parts()*replayPageBytes)
 	return nil
 }
 
 func (p *replayer) fetch(ctx context.Context, shard *shard, journal storage.Journal, after uint64) (batches run, err error) {
 	var state storage.State
 	err = p.ask(func() (err error) {
-		batches, state, err = shard.Read(ctx, journal, after, p.pageBytes())
+		batches, state, err = shard.Read(ctx, journal, after, p.parts()*replayPageBytes)
 		return err
 	}, shard)
 	if err == nil && (state.Epoch != p.epoch || p.outdated()) {

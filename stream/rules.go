@@ -1,25 +1,15 @@
 package stream
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
-	"strings"
 
-	"firehose/filters"
 	"firehose/storage"
-	"firehose/stream/wire"
 )
 
-const (
-	// Rules are read this many at a time, and go in and out of the index this many between yields.
-	rulesEachPage, rulesEachTurn = 1000, 100
-
-	matchingRulesMember = "matching_rules"
-)
+// Rules are read this many at a time.
+const rulesEachPage = 1000
 
 // StoredRules names a token's rules, and how they are compiled.
 type StoredRules struct {
@@ -61,13 +51,6 @@ type ruleSet struct {
 	rules map[string]*rule
 	// refused holds the rules that do not compile for this token.
 	refused map[string]error
-}
-
-type rule struct {
-	set   *ruleSet
-	entry *filters.Entry[target]
-	// item is the rule in matching_rules. It starts with the id, so items sort by age.
-	item string
 }
 
 // holdRules returns a token's rules, current as of extent. The caller must releaseRules.
@@ -224,78 +207,4 @@ func (h *Hub) changeSet(set *ruleSet, read func() (storage.RuleChange, error)) (
 	})
 	h.applyChange(set, compiled, h.yield)
 	return err
-}
-
-type compiledChange struct {
-	clear   bool
-	removed []string
-	added   []compiledRule
-}
-
-type compiledRule struct {
-	id, item string
-	filter   filters.Filter
-	err      error
-}
-
-// compile applies no limits: a rule was held to those of the node that took it.
-func (s *ruleSet) compile(change storage.RuleChange) compiledChange {
-	compiled := compiledChange{clear: change.Clear, removed: change.Removed}
-	for _, stored := range change.Added {
-		filter, err := filters.ParseRule(stored.Value, s.FoldAccents, filters.Options{SampleKey: s.sampleKey, Unanchored: s.Unanchored})
-		compiled.added = append(compiled.added, compiledRule{stored.ID, wire.MatchingRule(stored.ID, stored.Tag), filter, err})
-	}
-	return compiled
-}
-
-// applyChange changes a set and the index, and calls between after each turn's worth of rules.
-func (h *Hub) applyChange(set *ruleSet, change compiledChange, between func()) {
-	if change.clear {
-		change.removed = slices.Collect(maps.Keys(set.rules))
-		clear(set.refused)
-	}
-	for turn := range slices.Chunk(change.removed, rulesEachTurn) {
-		for _, id := range turn {
-			if removed := set.rules[id]; removed != nil {
-				h.index.Remove(removed.entry)
-			}
-			delete(set.rules, id)
-			delete(set.refused, id)
-		}
-		between()
-	}
-	for turn := range slices.Chunk(change.added, rulesEachTurn) {
-		for _, compiled := range turn {
-			if compiled.err != nil {
-				set.refused[compiled.id] = compiled.err
-			} else if set.rules[compiled.id] == nil {
-				added := &rule{set: set, item: compiled.item}
-				added.entry, set.rules[compiled.id] = h.index.Add(compiled.filter, target{rule: added}), added
-			}
-		}
-		between()
-	}
-}
-
-// compareRules orders rules by their set, and in it by age.
-func compareRules(a, b *rule) int {
-	if a.set != b.set {
-		return cmp.Compare(a.set.serial, b.set.serial)
-	}
-	return strings.Compare(a.item, b.item)
-}
-
-// matchingRules returns the member that names the rules.
-func matchingRules(rules []*rule) string {
-	var member strings.Builder
-	member.Grow(len(matchingRulesMember) + len(rules)*(len(rules[0].item)+1) + len(`,"":[]`))
-	member.WriteString(`,"` + matchingRulesMember + `":[`)
-	for i, matched := range rules {
-		if i > 0 {
-			member.WriteByte(',')
-		}
-		member.WriteString(matched.item)
-	}
-	member.WriteByte(']')
-	return member.String()
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"firehose/storage"
+	"firehose/storage/cores"
 	"firehose/storage/status"
 )
 
@@ -197,7 +198,7 @@ func (t *tailer) liveRound(ctx context.Context, batches run) (writes int) {
 // findOriginals finds those of a live page's deletes. If that would take long,
 // the streams that need them are left to the replay, and the others go on.
 func (t *tailer) findOriginals(ctx context.Context, p *page) {
-	if missing, fits := t.shard.recallOriginals(p); fits == len(p.events) && t.fetchOriginals(ctx, t.shard, p, missing) == nil {
+	if missing, fits := t.shard.recallOriginals(p, cores.Count()); fits == len(p.events) && t.fetchOriginals(ctx, t.shard, p, missing) == nil {
 		return
 	}
 	for _, stream := range t.streams {

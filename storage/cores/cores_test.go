@@ -20,10 +20,6 @@ func TestEachDoesEveryPartOnce(t *testing.T) {
 
 func TestAYieldLetsInWhatWaitsOnTheNetwork(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
-	yielder, err := NewYielder()
-	if err != nil {
-		t.Fatal(err)
-	}
 	in, out, err := os.Pipe()
 	if err != nil {
 		t.Fatal(err)
@@ -39,20 +35,16 @@ func TestAYieldLetsInWhatWaitsOnTheNetwork(t *testing.T) {
 		}
 	}()
 
-	// The reader may be ready in the same look as the yielder, and run after it.
+	// The reader may be ready in the same look as the caller, and run after it.
 	const sent = 100
 	for range sent {
 		if _, err := out.WriteString("x"); err != nil {
 			t.Fatal(err)
 		}
-		yielder.Yield()
-		yielder.Yield()
+		Yield()
+		Yield()
 	}
 	if got := read.Load(); got < sent/2 {
 		t.Errorf("the reader has had %d of %d bytes", got, sent)
 	}
-	if err := yielder.Close(); err != nil {
-		t.Error(err)
-	}
-	yielder.Yield()
 }

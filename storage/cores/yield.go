@@ -1,49 +1,49 @@
 package cores
 
 import (
-	"errors"
+	"cmp"
 	"os"
-	"syscall"
+	"sync"
+
+	"golang.org/x/sync/singleflight"
 )
 
-// Yielder lets a goroutine that always has work stand back for those that wait on the network.
+var (
+	yields singleflight.Group
+	// pipe lasts as long as the process. Without one, its ends are nil and nobody yields.
+	pipe = sync.OnceValues(func() (in, out *os.File) {
+		in, out, _ = os.Pipe()
+		return in, out
+	})
+)
+
+// Yield stands back until the runtime has looked at the network, and so has found all goroutines that wait on it.
 //
-// runtime.Gosched does not: while anything can run, the runtime looks at the
-// network only every 10 ms, and a status crosses it three times. A sleep would
-// leave the core idle for a millisecond. So a Yielder waits for a byte that it
-// sends itself, which the runtime finds together with all else that has arrived.
-type Yielder struct {
-	in, out *os.File
-	raw     syscall.RawConn
+// runtime.Gosched does not: while anything can run, the runtime looks only
+// every 10 ms, and a status crosses the network three times. A sleep would leave
+// the core idle for a millisecond. So Yield waits for a byte that it sends itself.
+func Yield() {
+	_, _, _ = yields.Do("", func() (any, error) { return nil, echo(pipe()) })
 }
 
-// NewYielder returns a Yielder for one goroutine at a time.
-func NewYielder() (*Yielder, error) {
-	in, out, err := os.Pipe()
-	if err != nil {
-		return nil, err
-	}
+func echo(in, out *os.File) error {
 	raw, err := in.SyscallConn()
-	return &Yielder{in, out, raw}, err
-}
-
-// Yield returns once the runtime has looked at the network. After Close it returns at once.
-func (y *Yielder) Yield() {
+	if err != nil {
+		return err
+	}
 	var token [1]byte
 	sent := false
 	// The runtime waits for the pipe after each call that reports false.
-	err := y.raw.Read(func(uintptr) bool {
+	waitErr := raw.Read(func(uintptr) bool {
 		if sent {
 			return true
 		}
-		_, err := y.out.Write(token[:])
+		_, err = out.Write(token[:])
 		sent = true
 		return err != nil
 	})
-	if err == nil {
-		_, _ = y.in.Read(token[:]) // It fails only after Close.
+	if err = cmp.Or(err, waitErr); err == nil {
+		_, err = in.Read(token[:])
 	}
+	return err
 }
-
-// Close frees the pipe.
-func (y *Yielder) Close() error { return errors.Join(y.out.Close(), y.in.Close()) }

@@ -2,7 +2,6 @@ package sink
 
 import (
 	"context"
-	"errors"
 	"net"
 	"time"
 
@@ -16,29 +15,22 @@ const acceptsEachTurn = 16
 // at once, and live delivery would wait behind the goroutines of them all.
 type listener struct {
 	net.Listener
-	yielder  *cores.Yielder
 	accepted uint
 }
 
 // Listen returns a listener for long streams, whose Accept is for one goroutine.
 func Listen(ctx context.Context, address string, stallTimeout time.Duration) (net.Listener, error) {
-	yielder, err := cores.NewYielder()
-	if err != nil {
-		return nil, err
-	}
 	config := listenConfig(stallTimeout)
 	inner, err := config.Listen(ctx, "tcp", address)
 	if err != nil {
-		return nil, errors.Join(err, yielder.Close())
+		return nil, err
 	}
-	return &listener{Listener: inner, yielder: yielder}, nil
+	return &listener{Listener: inner}, nil
 }
 
 func (l *listener) Accept() (net.Conn, error) {
 	if l.accepted++; l.accepted%acceptsEachTurn == 0 {
-		l.yielder.Yield()
+		cores.Yield()
 	}
 	return l.Listener.Accept()
 }
-
-func (l *listener) Close() error { return errors.Join(l.Listener.Close(), l.yielder.Close()) }
