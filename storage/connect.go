@@ -51,6 +51,9 @@ var hostList = regexp.MustCompile(`^(rediss?://(?:.*@)?)([^/?@]*)([^@]*)$`)
 // parseTarget reads a URL as go-redis does, and also several hosts with commas
 // between them, and addr, master_name, sentinel_username and sentinel_password.
 func parseTarget(address string, trust *tls.Config) (*target, error) {
+	if !strings.Contains(address, "://") {
+		return nil, errors.New("it has no scheme")
+	}
 	var more []string
 	if parts := hostList.FindStringSubmatch(address); parts != nil {
 		hosts := strings.Split(parts[2], ",")

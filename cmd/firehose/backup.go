@@ -14,6 +14,8 @@ import (
 	"firehose/stream/client/source"
 )
 
+const nothingToBackUp = "there is nothing to back up: name a server's --data or --redis"
+
 type backupCommand struct {
 	Store storeFlags `embed:""`
 	File  string     `arg:"" optional:"" default:"-" help:"The file to write, or - for standard output (the default). It holds the signing key and private data."`
@@ -22,12 +24,14 @@ type backupCommand struct {
 func (c *backupCommand) Run(ctx context.Context) error {
 	// A misspelt directory would otherwise be created, and its emptiness backed up.
 	if _, err := os.Stat(c.Store.Data); c.Store.Redis == "" && err != nil {
-		return fmt.Errorf("there is nothing to back up: name a server's --data or --redis: %w", err)
+		return fmt.Errorf("%s: %w", nothingToBackUp, err)
 	}
 	return c.Store.withStore(ctx, private.Borrow, slog.Default(), func(store *storage.Store) error {
 		var records int
 		write := func(to io.Writer) (err error) {
-			records, err = store.Backup(ctx, to)
+			if records, err = store.Backup(ctx, to); err == nil && records == 0 {
+				return errors.New(nothingToBackUp) // It must not take the place of a good backup.
+			}
 			return err
 		}
 		var err error

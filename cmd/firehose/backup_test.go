@@ -132,6 +132,7 @@ func TestRestoreHarmsNothingAndFinishesOrSaysSo(t *testing.T) {
 		cause string
 	}{
 		{firehose(t, "backup", "--data", fresh), "nothing to back up"},
+		{firehose(t, "backup", "--data", t.TempDir()), "nothing to back up"},
 		{restore(s.data, whole), "holds a firehose's data already"},
 		{restore(fresh, apitest.Status(1, "hi")), "not a firehose backup"},
 		{restore(fresh, strings.Replace(whole, `"format":"1"`, `"format":"2"`, 1)), "upgrade"},
