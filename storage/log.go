@@ -51,9 +51,10 @@ type Shard struct {
 	index  int
 	prefix string
 
-	commits queue[*commit]
-	heavy   chan struct{}
-	written handover
+	commits   queue[*commit]
+	timeReads queue[*timeRead]
+	heavy     chan struct{}
+	written   handover
 }
 
 // OpenLog returns the store's log, and refuses a number of shards other than

@@ -49,8 +49,31 @@ var timeScript = NewScript(sources, "time.lua")
 
 // TimeAfter returns when the first event after a sequence number arrived, or zero if there is none.
 func (s *Shard) TimeAfter(ctx context.Context, journal Journal, after uint64) (int64, error) {
-	answer, err := s.run(ctx, timeScript, string(journal), after+1)
-	return answer.unixMilli(), err
+	own := &timeRead{journal: journal, seq: after + 1}
+	err := s.timeReads.do(ctx, own, s.readTimes)
+	return own.time, err
+}
+
+type timeRead struct {
+	journal Journal
+	seq     uint64
+	time    int64
+}
+
+// maxTimeReads share a script, in which each may copy an entry.
+const maxTimeReads = 32
+
+func (s *Shard) readTimes(ctx context.Context, waiting []*timeRead) (int, error) {
+	waiting = waiting[:min(len(waiting), maxTimeReads)]
+	var args []any
+	for _, read := range waiting {
+		args = append(args, string(read.journal), read.seq)
+	}
+	answer, err := s.run(ctx, timeScript, args...)
+	for _, read := range waiting {
+		read.time = answer.unixMilli()
+	}
+	return len(waiting), err
 }
 
 // Tail follows a shard's head. A blocked read cannot be cancelled, so it has a

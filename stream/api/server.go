@@ -77,6 +77,8 @@ type Server struct {
 	metrics   *metrics
 	// bodies is the memory left for ingest bodies.
 	bodies *semaphore.Weighted
+	// openings holds a turn for each stream that is opening.
+	openings chan struct{}
 
 	listener, metricsListener net.Listener
 }
@@ -86,6 +88,7 @@ func New(ctx context.Context, store *storage.Store, options Options, logger *slo
 	s := &Server{
 		options: options, logger: logger, store: store,
 		registry: prometheus.NewRegistry(),
+		openings: make(chan struct{}, maxOpenings),
 		bodies:   semaphore.NewWeighted(bodiesInMemory * max(options.Limits.IngestBytes, minBodyBudget)),
 	}
 	var err error

@@ -19,6 +19,9 @@ import (
 const (
 	cursorHeader  = "Firehose-Cursor"
 	ignoredHeader = "Firehose-Ignored"
+
+	maxOpenings    = 64
+	maxOpeningTurn = 50 * time.Millisecond
 )
 
 // streamRoute is what sets one kind of stream apart from the others.
@@ -57,8 +60,9 @@ var streamRoutes = []streamRoute{
 
 func (s *Server) streamHandler(route streamRoute) echo.HandlerFunc {
 	return func(c echo.Context) error {
-		p := newParams()
+		p, endTurn := newParams(), s.takeTurn()
 		ticket, form, err := s.admit(c, route, p)
+		endTurn()
 		switch {
 		case errors.Is(err, stream.ErrFinished):
 			return c.NoContent(http.StatusNoContent)
@@ -79,6 +83,19 @@ func (s *Server) streamHandler(route streamRoute) echo.HandlerFunc {
 		ticket.Attach(response, form, nil)
 		response.Serve(c.Request().Context())
 		return nil
+	}
+}
+
+// takeTurn waits until few other streams are opening. After a deploy thousands come at once, and
+// live delivery would wait behind them all. A turn ends by itself, so that slow clients hold up nobody.
+func (s *Server) takeTurn() (end func()) {
+	s.openings <- struct{}{}
+	free := func() { <-s.openings }
+	lease := time.AfterFunc(maxOpeningTurn, free)
+	return func() {
+		if lease.Stop() {
+			free()
+		}
 	}
 }
 
