@@ -21,6 +21,8 @@ const (
 	beatsEachReport = 3
 	// A client that reconnects at its cap may arrive before its old slot is free.
 	fullRetryAfter = 100 * time.Millisecond
+	// flushRest lets the slots that a crowd frees share a call.
+	flushRest = 10 * time.Millisecond
 )
 
 // Eviction is why a connection loses its slot.
@@ -127,6 +129,7 @@ func (s *Slots) Run(ctx context.Context, holder Holder) {
 			return
 		case <-s.wake:
 			s.attempt(ctx, s.flush)
+			time.Sleep(flushRest)
 		case <-tick.C:
 			beats++
 			s.beat(ctx, holder, beats%beatsEachReport == 0)

@@ -18,14 +18,23 @@ local function token_key(token)
   return key('connections:token:' .. token)
 end
 
-local function release(of, id)
-  local token = redis.call('HGET', node_key(of, 'connections'), id)
-  if token then
-    redis.call('ZREM', token_key(token), id)
-    redis.call('HDEL', node_key(of, 'connections'), id)
-    redis.call('HDEL', node_key(of, 'closing'), id)
-    redis.call('HDEL', key('connections'), id)
+local function release(of, ids)
+  if #ids == 0 then
+    return
   end
+  local by_token = {}
+  for i, token in ipairs(redis.call('HMGET', node_key(of, 'connections'), unpack(ids))) do
+    if token then
+      by_token[token] = by_token[token] or {}
+      table.insert(by_token[token], ids[i])
+    end
+  end
+  for token, own in pairs(by_token) do
+    redis.call('ZREM', token_key(token), unpack(own))
+  end
+  redis.call('HDEL', node_key(of, 'connections'), unpack(ids))
+  redis.call('HDEL', node_key(of, 'closing'), unpack(ids))
+  redis.call('HDEL', key('connections'), unpack(ids))
 end
 
 -- Frees a connection's slot at once, and leaves word for its node.
@@ -39,11 +48,14 @@ local function close(id, why)
   return token
 end
 
+local live_ids, own_key, all_key = {}, node_key(node, 'connections'), key('connections')
+
 local function acquire(id, name, token, cap, replace, since, record)
-  if redis.call('HGET', key('tokens:ids'), name) ~= token then
+  live_ids[name] = live_ids[name] or redis.call('HGET', key('tokens:ids'), name)
+  if live_ids[name] ~= token then
     return 'revoked'
   end
-  if redis.call('HEXISTS', node_key(node, 'connections'), id) == 1 then
+  if redis.call('HEXISTS', own_key, id) == 1 then
     return 'ok'
   end
   if cap ~= '0' and redis.call('ZCARD', token_key(token)) >= tonumber(cap) then
@@ -53,8 +65,8 @@ local function acquire(id, name, token, cap, replace, since, record)
     close(redis.call('ZPOPMIN', token_key(token))[1], 'displaced')
   end
   redis.call('ZADD', token_key(token), since, id)
-  redis.call('HSET', node_key(node, 'connections'), id, token)
-  redis.call('HSET', key('connections'), id, record)
+  redis.call('HSET', own_key, id, token)
+  redis.call('HSET', all_key, id, record)
   return 'ok'
 end
 
@@ -71,9 +83,7 @@ function actions.acquire()
 end
 
 function actions.release()
-  for i = 3, #ARGV do
-    release(node, ARGV[i])
-  end
+  release(node, { unpack(ARGV, 3) })
   return {}
 end
 
@@ -94,9 +104,7 @@ function actions.beat()
   local dead = redis.call('ZRANGEBYSCORE', key('nodes'), '-inf', '(' .. digits(now), 'LIMIT', 0, 1)[1]
   if dead then
     local ids = redis.call('HRANDFIELD', node_key(dead, 'connections'), MAX_REAPED)
-    for _, id in ipairs(ids) do
-      release(dead, id)
-    end
+    release(dead, ids)
     if #ids < MAX_REAPED then
       redis.call('DEL', node_key(dead, 'lags'))
       redis.call('ZREM', key('nodes'), dead)
