@@ -58,7 +58,7 @@ func (s *Stream) tell(buffer *wire.Buffer) {
 	switch buffer.Seal(); {
 	case s.closed:
 	case s.blocked():
-		s.body.Sent(buffer, buffer.Segments[0])
+		s.body.Sent(buffer.Segments[0])
 		s.pending = append(s.pending, buffer.Bytes...)
 	default:
 		if s.send(buffer, time.Now()); s.failed {
@@ -182,6 +182,6 @@ func (s *Stream) disconnectAt(why ending, cursor string) {
 	buffer := s.begin()
 	buffer.AddDisconnect(wire.Disconnect{Code: why.code, StreamName: s.name, Reason: why.reason, Retry: why.retry}, s.feed.Shape, cursor)
 	buffer.Seal()
-	s.body.Sent(buffer, buffer.Segments[0])
+	s.body.Sent(buffer.Segments[0])
 	s.close(why, s.body.End(append(s.pending, buffer.Bytes...)))
 }

@@ -89,7 +89,7 @@ func (s *Stream) send(buffer *wire.Buffer, now time.Time) wire.Segment {
 		sent = buffer.Segments[slices.IndexFunc(buffer.Segments, func(segment wire.Segment) bool { return segment.End > n })]
 		s.pending, s.slow = slices.Clone(buffer.Bytes[n:sent.End]), true
 	}
-	s.body.Sent(buffer, sent)
+	s.body.Sent(sent)
 	return sent
 }
 

@@ -10,7 +10,6 @@ package wire
 import (
 	"encoding/binary"
 	"encoding/hex"
-	"hash/crc32"
 	"strconv"
 )
 
@@ -40,7 +39,9 @@ type Message struct {
 type Segment struct {
 	// End is an offset in Bytes, and Messages counts all messages before it.
 	End, Messages int
-	plainEnd      int
+	// For gzip, these are the length and the checksum of all the text before it.
+	plainEnd int
+	plainSum checksum
 }
 
 const (
@@ -58,8 +59,9 @@ type Buffer struct {
 	Segments []Segment
 
 	form Form
-	// plain holds the text of a gzip form, which each connection must sum.
+	// plain holds the text of a gzip form, and sum is that of its sealed segments.
 	plain    []byte
+	sum      checksum
 	messages int
 	open     bool
 	start    Segment
@@ -68,7 +70,7 @@ type Buffer struct {
 
 // Reset empties the buffer and sets its form.
 func (b *Buffer) Reset(form Form) {
-	*b = Buffer{Bytes: b.Bytes[:0], Segments: b.Segments[:0], plain: b.plain[:0], form: form, deflater: b.deflater}
+	*b = Buffer{Bytes: b.Bytes[:0], Segments: b.Segments[:0], plain: b.plain[:0], sum: noText, form: form, deflater: b.deflater}
 }
 
 // Add appends a message.
@@ -134,7 +136,7 @@ func (b *Buffer) Seal() {
 		return
 	}
 	if text := b.plain[b.start.plainEnd:]; len(text) > 0 {
-		b.Bytes = b.deflater.append(b.Bytes, text)
+		b.Bytes, b.sum = b.deflater.append(b.Bytes, text), b.sum.extend(text)
 	}
 	if b.form.Chunked {
 		var size [4]byte
@@ -143,7 +145,7 @@ func (b *Buffer) Seal() {
 		b.Bytes = append(b.Bytes, crlf...)
 	}
 	b.open = false
-	b.Segments = append(b.Segments, Segment{End: len(b.Bytes), Messages: b.messages, plainEnd: len(b.plain)})
+	b.Segments = append(b.Segments, Segment{End: len(b.Bytes), Messages: b.messages, plainEnd: len(b.plain), plainSum: b.sum})
 }
 
 // Body is the little that one connection's response has of its own.
@@ -168,9 +170,9 @@ func (b *Body) Start(out []byte) []byte {
 }
 
 // Sent notes that the connection takes a buffer up to and including a segment.
-func (b *Body) Sent(buffer *Buffer, through Segment) {
+func (b *Body) Sent(through Segment) {
 	if b.Form.Gzip {
-		b.sum = crc32.Update(b.sum, crc32.IEEETable, buffer.plain[:through.plainEnd])
+		b.sum = through.plainSum.after(b.sum)
 		b.size += uint32(through.plainEnd)
 	}
 }

@@ -46,7 +46,7 @@ func TestABodyMayBeCutAtAnySegment(t *testing.T) {
 			buffer.Seal()
 			last := buffer.Segments[random.IntN(len(buffer.Segments))]
 			sent = append(sent, buffer.Bytes[:last.End]...)
-			body.Sent(&buffer, last)
+			body.Sent(last)
 			want.WriteString(strings.Join(lines[:last.Messages], ""))
 		}
 
