@@ -15,8 +15,8 @@ const (
 	// A page has at most a window of events, which follows what its reader takes.
 	minWindow, maxWindow = 16, 16384
 	// A round works in turns, and lets live delivery in between them.
-	matchEachTurn  = 400 * time.Microsecond
-	maxMatchTurns  = 8
+	matchEachTurn  = 250 * time.Microsecond
+	maxMatchTurns  = 12
 	writesEachTurn = 128
 	// Pages and their time grow by one part for each of these members, up to maxScale
 	// parts, so that a crowd of readers gets several events in each write.
@@ -110,7 +110,7 @@ func (p *replayer) matchInTurns() {
 	}
 	// A costly feed gets one turn, since a single event may take longer than that.
 	stops := func(r *reader) bool { return r.stream.feed.costly || r.stream.feed.changing() }
-	for turns := 1; !p.match(round, time.Duration(p.scale())*matchEachTurn); turns++ {
+	for turns := 1; !p.match(round, time.Duration(p.parts())*matchEachTurn); turns++ {
 		if turns == maxMatchTurns || !p.makeWay() || slices.ContainsFunc(round.members, stops) {
 			break
 		}

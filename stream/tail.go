@@ -24,7 +24,7 @@ const (
 	// readers the tail lets events gather, and one write carries several. It rests
 	// until twice the cost of the last round's writes has passed since they began,
 	// and then, while events keep coming, reads on for as long again.
-	writeCost = 10 * time.Microsecond
+	writeCost = 12 * time.Microsecond
 	maxGather = 25 * time.Millisecond
 	// gatherStep is the shortest sleep that the runtime keeps to. With few readers there is none.
 	gatherStep = time.Millisecond
