@@ -2,6 +2,7 @@ package wire
 
 import (
 	"hash/maphash"
+	"time"
 
 	"github.com/klauspost/compress/flate"
 )
@@ -10,6 +11,8 @@ const (
 	// A deflater remembers this much of its output, for segments from this size up.
 	rememberedBytes = 8 << 20
 	rememberFrom    = 2 << 10
+	// It starts afresh this often, or a quiet node would fill it with what no stream comes back for.
+	rememberFor = 10 * time.Second
 )
 
 var hashSeed = maphash.MakeSeed()
@@ -26,6 +29,7 @@ type deflater struct {
 	writer *flate.Writer
 	packed appender
 	known  map[uint64][2]int
+	since  time.Time
 }
 
 // append appends blocks that refer to nothing before them and end on a byte.
@@ -38,8 +42,8 @@ func (d *deflater) append(out, text []byte) []byte {
 	if at, ok := d.known[key]; ok {
 		return append(out, d.packed[at[0]:at[1]]...)
 	}
-	if len(d.packed) > rememberedBytes {
-		d.packed = d.packed[:0]
+	if len(d.packed) > rememberedBytes || time.Since(d.since) > rememberFor {
+		d.packed, d.since = d.packed[:0], time.Now()
 		clear(d.known)
 	}
 	start := len(d.packed)
