@@ -120,7 +120,8 @@ func (s *Shard) write(ctx context.Context, parts []*commit, packed *entry) error
 		packed = s.pack(sift(parts, nil))
 	}
 	for ; len(packed.events) > 0; packed = s.pack(sift(parts, conflicts)) {
-		answer, err := s.run(ctx, appendScript, s.handOver(packed)...)
+		s.written.put(packed.handedOver)
+		answer, err := s.run(ctx, appendScript, packed.args...)
 		if err != nil {
 			return err
 		}

@@ -27,7 +27,9 @@ func (l *Log) EntryArgs(args []any, events ...status.Event) []any {
 		placed[i] = Event{Event: event, Seq: uint64(i)}
 	}
 	first := l.shards[0]
-	return append(args, first.handOver(first.pack(placed))...)
+	packed := first.pack(placed)
+	first.written.put(packed.handedOver)
+	return append(args, packed.args...)
 }
 
 // entry is events that are ready for append.lua, which takes args.

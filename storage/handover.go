@@ -25,18 +25,15 @@ type handedOver struct {
 	bytes  int
 }
 
-// handOver gives up an entry's events to the tail, which may read the entry
-// before the script returns. It returns the script's arguments.
-func (s *Shard) handOver(packed *entry) []any {
-	h := &s.written
+// put gives up an entry's events. It comes before the script runs, since the tail may read the entry before that returns.
+func (h *handover) put(entry handedOver) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.entries = append(h.entries, packed.handedOver)
-	h.bytes += packed.bytes
+	h.entries = append(h.entries, entry)
+	h.bytes += entry.bytes
 	for h.bytes > maxHandoverBytes || len(h.entries) > maxHandoverEntries {
 		h.remove(0)
 	}
-	return packed.args
 }
 
 // take returns the events of an entry, or nil.

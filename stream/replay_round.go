@@ -23,10 +23,8 @@ const (
 	membersEachScale, maxScale = 500, 16
 )
 
-func (p *replayer) scale() int { return min(1+p.crowd/membersEachScale, maxScale) }
-
 // parts is the size of a round, which gives each core its share to unpack and match.
-func (p *replayer) parts() int { return min(p.scale()*cores.Count(), maxScale) }
+func (p *replayer) parts() int { return min((1+p.crowd/membersEachScale)*cores.Count(), maxScale) }
 
 // lead runs one round from a reader's position. It gives up the lock while it asks Redis, and between turns.
 func (p *replayer) lead(ctx context.Context, leader *reader) {
@@ -122,9 +120,12 @@ func (p *replayer) matchInTurns() {
 }
 
 func (p *replayer) dispatchInTurns() {
-	round, mayGoOn := &p.round, !p.outdated()
-	for rest := round.members; mayGoOn && len(rest) > 0; mayGoOn = len(rest) > 0 && p.makeWay() {
-		turn := rest[:min(len(rest), writesEachTurn)]
+	round, first := &p.round, true
+	for turn := range slices.Chunk(round.members, writesEachTurn) {
+		if p.outdated() || !first && !p.makeWay() {
+			return
+		}
+		first = false
 		p.dispatch(round, turn)
 		for _, r := range turn {
 			r.window = min(2*r.window, maxWindow)
@@ -133,7 +134,6 @@ func (p *replayer) dispatchInTurns() {
 			}
 			r.advance()
 		}
-		rest = rest[len(turn):]
 	}
 }
 

@@ -49,14 +49,14 @@ func (in *ingestion) store(ctx context.Context) error {
 	in.parsing.reset()
 	in.storer = errgroup.Group{}
 	skipped, err := in.parseLines(ctx)
-	if err = cmp.Or(in.storer.Wait(), err); err == nil && (len(in.parsing.events) > 0 || in.reply.Cursor == "") {
+	if err = cmp.Or(in.storer.Wait(), err); err == nil {
 		err = in.append(ctx, &in.parsing)
 	}
 	in.reply.Skipped += skipped
 	return err
 }
 
-// parseLines stores all but the last lot.
+// parseLines stores all but the last lot, which is empty only if the body has no event.
 func (in *ingestion) parseLines(ctx context.Context) (skipped int, err error) {
 	var line []byte
 	var number, unnamed int

@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"bytes"
 	"hash/maphash"
 	"time"
 
@@ -27,7 +28,7 @@ func endsGzipSegment(message Message) bool {
 // deflater packs segments, and remembers the latest by their text's hash.
 type deflater struct {
 	writer *flate.Writer
-	packed appender
+	packed bytes.Buffer
 	known  map[uint64][2]int
 	since  time.Time
 }
@@ -40,29 +41,23 @@ func (d *deflater) append(out, text []byte) []byte {
 	}
 	key := maphash.Bytes(hashSeed, text)
 	if at, ok := d.known[key]; ok {
-		return append(out, d.packed[at[0]:at[1]]...)
+		return append(out, d.packed.Bytes()[at[0]:at[1]]...)
 	}
-	if len(d.packed) > rememberedBytes || time.Since(d.since) > rememberFor {
-		d.packed, d.since = d.packed[:0], time.Now()
+	if d.packed.Len() > rememberedBytes || time.Since(d.since) > rememberFor {
+		d.packed.Reset()
+		d.since = time.Now()
 		clear(d.known)
 	}
-	start := len(d.packed)
-	// The only errors could be those of appender, which has none.
+	start := d.packed.Len()
+	// The only errors could be those of the buffer, which has none.
 	d.writer.Reset(&d.packed)
 	_, _ = d.writer.Write(text)
 	_ = d.writer.Flush()
-	out = append(out, d.packed[start:]...)
+	out = append(out, d.packed.Bytes()[start:]...)
 	if len(text) >= rememberFrom {
-		d.known[key] = [2]int{start, len(d.packed)}
+		d.known[key] = [2]int{start, d.packed.Len()}
 	} else {
-		d.packed = d.packed[:start]
+		d.packed.Truncate(start)
 	}
 	return out
-}
-
-type appender []byte
-
-func (a *appender) Write(p []byte) (int, error) {
-	*a = append(*a, p...)
-	return len(p), nil
 }
